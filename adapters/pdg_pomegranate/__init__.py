@@ -1,0 +1,1 @@
+"""pomegranate models in and out of pdg-bridge, and drop-in prediction."""

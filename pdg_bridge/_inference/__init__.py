@@ -1,0 +1,1 @@
+"""Exact queries on a distribution that is given as conditional tables."""

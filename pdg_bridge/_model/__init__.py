@@ -1,0 +1,1 @@
+"""Variables, arcs and the PDG that holds them."""

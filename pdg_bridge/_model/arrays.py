@@ -1,0 +1,30 @@
+"""Array types, and the few operations on arrays that every layer needs."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+
+def frozen(values: Floats) -> Floats:
+    """Make an array read-only, in place."""
+    values.setflags(write=False)
+    return values
+
+
+def marginal(values: Floats, axes: Sequence[Hashable], keep: Sequence[Hashable]) -> Floats:
+    """Sum an array whose axes are named `axes` down to those in `keep`, in that order."""
+    kept = [axis for axis in axes if axis in keep]
+    total = values.sum(axis=tuple(i for i, axis in enumerate(axes) if axis not in keep))
+    return np.transpose(total, [kept.index(axis) for axis in keep])
+
+
+def log(values: Floats) -> Floats:
+    """Take logarithms, with no warning that log 0 is -inf."""
+    with np.errstate(divide="ignore"):
+        return np.log(values)

@@ -1,0 +1,1 @@
+"""`plan`, `solve` and the solution that they lead to."""

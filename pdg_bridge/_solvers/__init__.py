@@ -1,0 +1,1 @@
+"""Finding the compromise of a PDG, and proving bounds on its score."""
