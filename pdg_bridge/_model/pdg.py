@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +13,19 @@ from pdg_bridge._model import beliefs, score
 from pdg_bridge._model.arc import Arc, checked_table, label
 from pdg_bridge._model.arrays import frozen
 from pdg_bridge._model.names import Name, check_hashable, suggestion, variable_names
+from pdg_bridge._model.origin import Origin
 from pdg_bridge._model.sharing import share_alpha
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
 from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
+
+
+class _Import(NamedTuple):
+    """An origin, and what the PDG held when it stood for it. Arcs are frozen, so any change shows in these."""
+
+    origin: Origin
+    variables: tuple[Variable, ...]
+    arcs: tuple[Arc, ...]
 
 
 class PDG:
@@ -28,6 +37,8 @@ class PDG:
     def __init__(self) -> None:
         self._variables: dict[Name, Variable] = {}
         self._arcs: list[Arc] = []
+        self._latents: frozenset[Name] = frozenset()
+        self._import: _Import | None = None
 
     @property
     def variables(self) -> Mapping[Name, Variable]:
@@ -43,6 +54,22 @@ class PDG:
     def sources(self) -> tuple[Name, ...]:
         """The arcs' sources, each once. An arc that was given no source has the source None."""
         return tuple(dict.fromkeys(arc.source for arc in self._arcs))
+
+    @property
+    def latents(self) -> frozenset[Name]:
+        """The variables that are marked as never observed. Exports carry the mark, and solving ignores it."""
+        return self._latents
+
+    @latents.setter
+    def latents(self, names: Iterable[Name]) -> None:
+        self._latents = frozenset(variable_names(names, self._variables, "The latents"))
+
+    @property
+    def origin(self) -> Origin | None:
+        """The model that this PDG was imported from, or None if there is none or any variable, arc or weight differs."""
+        if self._import is None or self._import[1:] != (tuple(self._variables.values()), self.arcs):
+            return None
+        return replace(self._import.origin, latents=self._latents)
 
     def add_variable(self, name: Name, states: Iterable[Name]) -> Variable:
         """Add a variable. Adding it again with the same states does nothing."""
@@ -131,9 +158,19 @@ class PDG:
         twin = PDG()
         twin._variables = dict(self._variables)
         twin._arcs = list(self._arcs)
+        twin._latents = self._latents
+        twin._import = self._import
         return twin
 
     __copy__ = copy
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Make the tables read-only again, which pickling and deep copying undo."""
+        self.__dict__.update(state)
+        for arc in self._arcs:
+            frozen(arc.table)
+        for factor in self._import.origin.factors if self._import else ():
+            frozen(factor.values)
 
     def oinc(self, distribution: Table | ArrayLike) -> float:
         """Return how far a joint distribution is from the tables. An array's axes follow `variables`."""
@@ -152,6 +189,7 @@ class PDG:
         if not isinstance(other, PDG):
             return NotImplemented
         union = self.copy()
+        union._latents |= other._latents
         for name, variable in other._variables.items():
             ours = union._variables.setdefault(name, variable)
             if set(ours.states) != set(variable.states):
@@ -169,6 +207,10 @@ class PDG:
 
     def __repr__(self) -> str:
         return f"<PDG with {len(self._variables)} variables and {len(self._arcs)} arcs>"
+
+    def _remember(self, origin: Origin) -> None:
+        """Record that the PDG, exactly as it is now, stands for `origin`."""
+        self._import = _Import(origin, tuple(self._variables.values()), self.arcs)
 
     def _axes(self, names: Iterable[Name]) -> list[Variable]:
         return [self._variables[name] for name in names]
