@@ -1,0 +1,45 @@
+"""A product of factors, as a Bayesian network with the same distribution."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from pdg_bridge._errors import LimitError, ModelError
+from pdg_bridge._inference.network import Conditional, Network
+from pdg_bridge._limits import format_bytes
+from pdg_bridge._model.arrays import Floats, log
+from pdg_bridge._model.names import listing
+from pdg_bridge._model.variable import Variable
+from pdg_bridge._trees import passes
+from pdg_bridge._trees.layout import MAX_CELLS, conditional_tables, lay_out, layout_bytes
+from pdg_bridge._trees.tree import clique_tree
+
+Factor = tuple[tuple[int, ...], Floats]
+
+
+def normalise(variables: Sequence[Variable], factors: Sequence[Factor], memory_limit: int) -> tuple[Network, float]:
+    """Return the network proportional to the product of nonnegative factors, and the log of that product's sum."""
+    sizes = [variable.size for variable in variables]
+    covered = {variable for scope, _ in factors for variable in scope}
+    constant = sum(float(log(table)) for scope, table in factors if not scope)
+    factors = [factor for factor in factors if factor[0]]
+    factors += [((variable,), np.ones(size)) for variable, size in enumerate(sizes) if variable not in covered]
+    if not factors:
+        return Network((), ()), constant
+    scopes = [scope for scope, _ in factors]
+    tree = clique_tree(sizes, scopes)
+    needed = layout_bytes(tree, scopes, 3)
+    if not tree.complete or tree.cells > MAX_CELLS or needed > memory_limit:
+        raise LimitError(
+            f"This needs {format_bytes(needed)}, past the memory limit of {format_bytes(memory_limit)}. The largest "
+            f"clique holds {listing(variables[v].name for v in tree.largest)}. Raise memory_limit."
+        )
+    entries = np.concatenate([np.ravel(table) for _, table in factors])
+    layout = lay_out(tree, scopes, np.where(entries > 0, np.arange(len(entries)), -1), len(entries))
+    mu = passes.calibrate(layout, log(entries))
+    if mu.log_z + constant == -math.inf:
+        raise ModelError("The factors multiply to zero in every joint state. Replace a zero by a positive number.")
+    tables = conditional_tables(tree, layout, mu.conditional)
+    conditionals = [Conditional(c[:-1], c[-1:], table) for c, table in zip(tree.cliques, tables, strict=True)]
+    return Network(tuple(variables), tuple(reversed(conditionals))), mu.log_z + constant
