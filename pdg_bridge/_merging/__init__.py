@@ -1,0 +1,5 @@
+"""Putting sources together: aligning their words, sharing alpha, and turning data into tables."""
+
+from pdg_bridge._merging.merge import merge
+
+__all__ = ["merge"]

@@ -1,0 +1,94 @@
+"""Finding where sources' words differ, and saying so in a way that leads to the fix."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from pdg_bridge._errors import AlignmentError, PDGWarning
+from pdg_bridge._merging.matching import match_states, plain
+from pdg_bridge._merging.part import Part
+from pdg_bridge._model.names import Name, listing
+
+StateMaps: TypeAlias = Mapping[Name, Mapping[Name, Mapping[Name, Name]]]  # source, variable, old state: new state
+
+_CALLER = 3  # the stack level of the code that called merge
+
+
+class StateMismatchError(AlignmentError):
+    """`problems` describes every mismatch, and `states` is a whole `states=` argument that removes them all."""
+
+    def __init__(self, problems: str, states: StateMaps) -> None:
+        super().__init__(problems, states)
+        self.problems = problems
+        self.states = states
+
+    def __str__(self) -> str:
+        lines = ["states={"]
+        for source, variables in self.states.items():
+            lines += [f"    {source!r}: {{", *(f"        {k!r}: {v!r}," for k, v in variables.items()), "    },"]
+        paste = "\n".join([*lines, "}"])
+        return f"{self.problems}\nCheck that this mapping says what you mean, and pass it to merge:\n\n{paste}"
+
+
+def check_states(maps: StateMaps) -> None:
+    """Refuse sources that still give a variable different states, after each has been put through its map."""
+    views: dict[Name, dict[Name, tuple[Name, ...]]] = defaultdict(dict)
+    for source, variables in maps.items():
+        for name, states in variables.items():
+            views[name][source] = tuple(dict.fromkeys(states.values()))
+    disputed = {name: view for name, view in views.items() if len(set(map(frozenset, view.values()))) > 1}
+    if not disputed:
+        return
+    fixed = {source: dict(variables) for source, variables in maps.items()}
+    lines = [f"The sources give different states to {len(disputed)} variable{'s' * (len(disputed) > 1)}:"]
+    for name, view in disputed.items():
+        lines.append(f"  {name}: " + "; ".join(f"{source!r} has {listing(states)}" for source, states in view.items()))
+        coarsest = min(view.values(), key=len)
+        for source, states in view.items():
+            matches, guessed = match_states(states, coarsest)
+            fixed[source][name] = {old: matches[new] for old, new in maps[source][name].items()}
+            if guessed:
+                lines.append(f"    The mapping below only guesses at {listing(guessed)} in {source!r}.")
+    lines.append("If two variables share only a name, rename one of them instead.")
+    raise StateMismatchError("\n".join(lines), _changes(fixed))
+
+
+def warn_of_near_misses(parts: Sequence[Part]) -> None:
+    """Warn of names that look alike and stay apart, and of sources that nothing connects."""
+    spellings: dict[str, dict[Name, list[Name]]] = defaultdict(lambda: defaultdict(list))
+    for part in parts:
+        for name in part.variables:
+            spellings[plain(name)][name].append(part.name)
+    alike = [
+        " and ".join(f"{name!r} in {listing(keys)}" for name, keys in group.items())
+        for group in spellings.values()
+        if len(set(map(tuple, group.values()))) > 1
+    ]
+    if alike:
+        message = f"These names differ only in case, spacing or type, and stay separate variables: {'; '.join(alike)}."
+        warnings.warn(f"{message} Use rename to join them.", PDGWarning, stacklevel=_CALLER)
+    islands = _islands(parts)
+    if len(islands) > 1:
+        message = f"These sources share no variable, so they cannot disagree: {' | '.join(map(listing, islands))}."
+        warnings.warn(f"{message} Use rename if they have other names for one thing.", PDGWarning, stacklevel=_CALLER)
+
+
+def _changes(maps: StateMaps) -> StateMaps:
+    changes: dict[Name, dict[Name, dict[Name, Name]]] = {}
+    for source, variables in maps.items():
+        for name, states in variables.items():
+            if changed := {old: new for old, new in states.items() if old != new}:
+                changes.setdefault(source, {})[name] = changed
+    return changes
+
+
+def _islands(parts: Sequence[Part]) -> list[list[Name]]:
+    """Group the parts' keys so that no two groups have a variable in common."""
+    islands: list[tuple[list[Name], set[Name]]] = []
+    for part in parts:
+        joined = [island for island in islands if not island[1].isdisjoint(part.variables)]
+        keys = [key for island in joined for key in island[0]] + [part.name]
+        names = set(part.variables).union(*(island[1] for island in joined))
+        islands = [island for island in islands if island not in joined] + [(keys, names)]
+    return [keys for keys, _ in islands]

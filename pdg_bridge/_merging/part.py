@@ -1,0 +1,34 @@
+"""One input of a merge, on its way into the merged PDG."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pdg_bridge._errors import ModelError
+from pdg_bridge._model.arc import Arc
+from pdg_bridge._model.names import Name, is_known, suggestion
+from pdg_bridge._model.variable import Variable
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """The variables and arcs that came in under the key `name`."""
+
+    name: Name
+    variables: Mapping[Name, Variable]
+    arcs: tuple[Arc, ...]
+    latents: frozenset[Name]
+
+
+def checked_keys(
+    mapping: Any, known: Collection[Name], where: str, kind: str, error: type[ModelError] = ModelError
+) -> Mapping[Name, Any]:
+    """Return an optional mapping whose keys are all in `known`. `kind` says what the keys name."""
+    if mapping is None:
+        return {}
+    if not isinstance(mapping, Mapping):
+        raise ModelError(f"{where} is {mapping!r}. It must be a mapping, with a key for each {kind} that it concerns.")
+    for key in mapping:
+        if not is_known(key, known):
+            raise error(f"{where}: there is no {kind} {key!r}. {suggestion(key, known)}")
+    return mapping
