@@ -1,5 +1,6 @@
 """Putting sources together: aligning their words, sharing alpha, and turning data into tables."""
 
+from pdg_bridge._merging.data import from_data
 from pdg_bridge._merging.merge import merge
 
-__all__ = ["merge"]
+__all__ = ["from_data", "merge"]

@@ -1,11 +1,14 @@
 """Guessing which of one source's states stands for which of another's."""
 
 import difflib
+import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
+from pdg_bridge._model.arrays import Floats
 from pdg_bridge._model.names import Name
 
 # Words that published networks use for one another.
@@ -15,12 +18,18 @@ _SYNONYMS = (
     {"medium", "moderate", "middle", "mid", "med", "average", "intermediate"},
 )
 _EQUAL, _SAME_WORD, _SYNONYM = 1e9, 1e6, 1e3  # each kind of match outweighs any number of weaker ones
+_NESTED = 10.0  # a bin inside another: better than any spelling, and still a guess, as units are not read
 _ALIKE = 0.6  # difflib's own threshold for a close match
+_CATCH_ALL = 0.55  # a state such as "other" beats nearness in position, which is worth at most 0.5
+_SPACING = re.compile(r"(?<!\d)[\s_]+|[\s_]+(?!\d)|(?<=[^\W\d])-(?=[^\W\d])")  # "1_2" and "12" stay apart
+_NUMBER = re.compile(r"(?:(?<!\d)-)?\d+(?:\.\d+)?")
+_BELOW = re.compile("<|≤|under|below|less")
+_ABOVE = re.compile(r">|≥|over|above|more|\+")
 
 
 def plain(name: Name) -> str:
     """Return a name as text, with no case and no spacing."""
-    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "", str(name).casefold())
+    return _SPACING.sub("", unicodedata.normalize("NFC", str(name)).strip().casefold())
 
 
 def match_states(states: Sequence[Name], onto: Sequence[Name]) -> tuple[dict[Name, Name], list[Name]]:
@@ -40,7 +49,7 @@ def match_states(states: Sequence[Name], onto: Sequence[Name]) -> tuple[dict[Nam
     return {state: onto[j] for state, j in zip(states, choice, strict=True)}, guessed
 
 
-def _places(count: int) -> np.ndarray:
+def _places(count: int) -> Floats:
     return (np.arange(count) + 0.5) / count
 
 
@@ -52,5 +61,19 @@ def _likeness(state: Name, other: Name) -> float:
         return _SAME_WORD
     if any(first in words and second in words for words in _SYNONYMS):
         return _SYNONYM
+    inner, outer = _interval(state), _interval(other)
+    if inner and outer:
+        return _NESTED if outer[0] <= inner[0] and inner[1] <= outer[1] else 0.0
     ratio = difflib.SequenceMatcher(None, first, second).ratio()
-    return ratio if ratio >= _ALIKE else 0.0
+    if ratio >= _ALIKE:
+        return ratio
+    return _CATCH_ALL if second.startswith("other") else 0.0
+
+
+def _interval(state: Name) -> tuple[float, float] | None:
+    """Read the ends of a bin such as "(0,500]", "3000-10000 tons" or "65+"."""
+    text = str(state).casefold()
+    ends = [float(number) for number in _NUMBER.findall(text)]
+    if len(ends) == 1:
+        return -math.inf if _BELOW.search(text) else ends[0], math.inf if _ABOVE.search(text) else ends[0]
+    return (min(ends), max(ends)) if len(ends) == 2 else None

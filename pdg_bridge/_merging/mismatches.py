@@ -45,8 +45,8 @@ def check_states(maps: StateMaps) -> None:
     for name, view in disputed.items():
         lines.append(f"  {name}: " + "; ".join(f"{source!r} has {listing(states)}" for source, states in view.items()))
         coarsest = min(view.values(), key=len)
-        for source, states in view.items():
-            matches, guessed = match_states(states, coarsest)
+        for source, own in view.items():
+            matches, guessed = match_states(own, coarsest)
             fixed[source][name] = {old: matches[new] for old, new in maps[source][name].items()}
             if guessed:
                 lines.append(f"    The mapping below only guesses at {listing(guessed)} in {source!r}.")

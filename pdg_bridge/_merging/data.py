@@ -1,0 +1,165 @@
+"""Cases as a source: smoothed empirical tables over chosen families."""
+
+import math
+import warnings
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pdg_bridge._errors import LimitError, ModelError, PDGWarning, UnknownVariableError
+from pdg_bridge._exchange import to_pdg
+from pdg_bridge._limits import MEMORY_LIMIT, format_bytes
+from pdg_bridge._merging.cases import Cases, read_cases
+from pdg_bridge._merging.coding import MISSING, coded
+from pdg_bridge._merging.part import checked_keys
+from pdg_bridge._model.arc import label
+from pdg_bridge._model.arrays import Floats, Ints
+from pdg_bridge._model.names import Name, check_hashable, is_known, listing, suggestion
+from pdg_bridge._model.pdg import PDG
+from pdg_bridge._model.sharing import unshared_alpha
+from pdg_bridge._model.weights import checked_weight
+
+_BYTES_PER_CELL = 48  # the counts, the table, and the copies made while checking it
+
+
+class _Family(NamedTuple):
+    targets: tuple[Name, ...]
+    given: tuple[Name, ...]
+
+    @property
+    def variables(self) -> tuple[Name, ...]:
+        return self.given + self.targets
+
+    def __str__(self) -> str:
+        return label(self.targets, self.given, None)
+
+
+def from_data(
+    data: Any,
+    model: Any = None,
+    *,
+    like: Name = None,
+    families: Mapping[Name, Iterable[Name]] | None = None,
+    source: Name = "data",
+    smoothing: float = 1.0,
+    beta: float = 1.0,
+    cases_per_beta: float | None = None,
+    alpha: float | None = None,
+    rename: Mapping[Name, Name] | None = None,
+    states: Mapping[Name, Mapping[Name, Name]] | None = None,
+    missing: Collection[Name] | None = None,
+) -> PDG:
+    """Return a PDG of the tables that a DataFrame or a CSV file gives, ready to merge.
+
+    `model` supplies the variables' states and, by default, the families: those of its source `like`, if it has several.
+    `families` maps variables to their parents instead. Each table counts the cases that are complete on its own family,
+    with `smoothing` imaginary cases spread evenly over each row.
+
+    Each table's confidence is `beta`, times its number of cases over `cases_per_beta` if that is given. By default
+    alpha is 0 for a variable that the model already explains, and 1 for any other. Where alpha is 0, a row with no
+    cases says nothing; elsewhere it is uniform.
+
+    `rename` maps columns to variables, and `states` maps a variable's values to its states. Empty cells are missing. So
+    are the values in `missing`, or by default the usual marks, such as "NA" and "?", that are not states.
+    """
+    reference = PDG() if model is None else model if isinstance(model, PDG) else to_pdg(model)
+    smoothing, beta = checked_weight(smoothing, "smoothing"), checked_weight(beta, "beta", infinite=True)
+    if cases_per_beta is not None and checked_weight(cases_per_beta, "cases_per_beta") == 0:
+        raise ModelError("cases_per_beta is 0. Give the number of cases that deserve a beta of 1, such as 100.")
+    if missing is not None and (isinstance(missing, str | Mapping) or not isinstance(missing, Collection)):
+        raise ModelError(f"missing is {missing!r}. It must be a list of values, such as ['NA', -99].")
+    if families is not None and like is not None:
+        raise ModelError("Both `like` and `families` choose the tables. Give only one.")
+    chosen = _source_families(reference, like) if families is None else _listed_families(families, reference)
+    wanted = dict.fromkeys(name for family in chosen for name in family.variables)
+    cases = read_cases(data, wanted, _checked_map(rename, "rename"))
+    states = checked_keys(states, wanted, "states", "variable", UnknownVariableError)
+    states = {name: _checked_map(changes, f"states for {name!r}") for name, changes in states.items()}
+    _check_columns(cases, chosen, all_needed=families is not None)
+    variables, codes = coded(cases, reference.variables, states, missing)
+    explained = {name for arc in reference.arcs if unshared_alpha(arc) > 0 for name in arc.targets}
+
+    pdg, skipped = PDG(), []
+    for family in chosen:
+        if absent := [name for name in family.variables if name not in codes]:
+            skipped.append(f"{family}, with no column for {listing(absent)}")
+            continue
+        shape = [variables[name].size for name in family.variables]
+        counts = _counts(family, [codes[name] for name in family.variables], shape)
+        if not counts.any():
+            skipped.append(f"{family}, with no complete case")
+            continue
+        for name in family.variables:
+            pdg.add_variable(name, variables[name].states)
+        own_alpha = float(not explained.issuperset(family.targets)) if alpha is None else alpha
+        own_beta = beta if cases_per_beta is None else beta * counts.sum() / cases_per_beta
+        table = _frequencies(counts, smoothing, fill=own_alpha != 0).reshape(shape)
+        pdg._append(*pdg._ends(family.targets, family.given, source), table, own_alpha, own_beta, source, partial=True)
+    if not pdg.arcs:
+        raise ModelError(f"{cases.title} gives no table: {'; '.join(skipped)}. Choose smaller families, or add cases.")
+    if skipped:
+        warnings.warn(f"{cases.title} gives no table for {'; '.join(skipped)}.", PDGWarning, stacklevel=2)
+    return pdg
+
+
+def _source_families(model: PDG, like: Name) -> list[_Family]:
+    arcs = [arc for arc in model.arcs if unshared_alpha(arc) > 0]
+    sources = dict.fromkeys(arc.source for arc in arcs)
+    if not sources:
+        raise ModelError("Say which tables to count: give a network as the model, or families={'Cancer': ['Smoker']}.")
+    if like is None and len(sources) > 1:
+        raise ModelError(f"The model has several sources. Set `like` to the one to follow: {listing(sources)}.")
+    if like is not None and not is_known(like, sources):
+        raise ModelError(f"like: the model has no network from {like!r}. {suggestion(like, sources)}")
+    return list(dict.fromkeys(_Family(arc.targets, arc.given) for arc in arcs if like is None or arc.source == like))
+
+
+def _listed_families(families: Any, model: PDG) -> list[_Family]:
+    if not isinstance(families, Mapping) or not families:
+        raise ModelError(f"families is {families!r}. It must map variables to parents: {{'Cancer': ['Smoker']}}.")
+    listed = []
+    for name, parents in families.items():
+        single = isinstance(parents, str) or not isinstance(parents, Iterable) or is_known(parents, model.variables)
+        listed.append(_Family((name,), (parents,) if single else tuple(parents)))
+        check_hashable(listed[-1].given, f"families: the parents of {name!r},")
+    return listed
+
+
+def _checked_map(changes: Any, where: str) -> Mapping[Name, Name]:
+    if not isinstance(changes, Mapping | None):
+        raise ModelError(f"{where} is {changes!r}. It must map the data's words to the model's.")
+    for new in (changes or {}).values():
+        check_hashable(new, f"{where}: the new name")
+    return changes or {}
+
+
+def _check_columns(cases: Cases, families: Sequence[_Family], *, all_needed: bool) -> None:
+    """Refuse data that lacks a column for a family that the user listed, or for every one of a source's families."""
+    absent = [[name for name in family.variables if name not in cases.columns] for family in families]
+    if (any if all_needed else all)(absent):
+        names = dict.fromkeys(name for names in absent for name in names)
+        raise UnknownVariableError(
+            f"{cases.title} has no column for {listing(names)}. Its header is {listing(cases.header)}. "
+            "Correct the header, or map columns to variables with `rename`."
+        )
+
+
+def _counts(family: _Family, codes: Sequence[Ints], shape: Sequence[int]) -> Floats:
+    """Count the complete cases, in a matrix with a row for each joint state of the given variables."""
+    cells = math.prod(shape)
+    if cells * _BYTES_PER_CELL > MEMORY_LIMIT:
+        raise LimitError(
+            f"The table {family} would have {cells:,} cells, which need more than the limit of "
+            f"{format_bytes(MEMORY_LIMIT)}. Give it fewer parents, or fewer states."
+        )
+    complete = np.all([column != MISSING for column in codes], axis=0)
+    counts = np.bincount(np.ravel_multi_index([column[complete] for column in codes], shape), minlength=cells)
+    return counts.astype(np.float64).reshape(math.prod(shape[: len(family.given)]), -1)
+
+
+def _frequencies(counts: Floats, smoothing: float, *, fill: bool) -> Floats:
+    """Return (count + smoothing / k) / (cases + smoothing), with rows that have no cases uniform or unstated."""
+    cases, width = counts.sum(axis=1, keepdims=True), counts.shape[1]
+    table = np.full(counts.shape, 1 / width if fill else np.nan)
+    return np.divide(counts + smoothing / width, cases + smoothing, out=table, where=cases > 0)
