@@ -5,17 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pdg_bridge._errors import LimitError, ModelError
+from pdg_bridge._errors import ModelError
 from pdg_bridge._inference.network import Conditional, Network
-from pdg_bridge._limits import format_bytes
-from pdg_bridge._model.arrays import Floats, log
-from pdg_bridge._model.names import listing
+from pdg_bridge._inference.sizing import can_lay_out, layout_need, too_large
+from pdg_bridge._model.arrays import log
 from pdg_bridge._model.variable import Variable
 from pdg_bridge._trees import passes
-from pdg_bridge._trees.layout import MAX_CELLS, conditional_tables, lay_out, layout_bytes
+from pdg_bridge._trees.buckets import Factor
+from pdg_bridge._trees.layout import conditional_tables, lay_out
 from pdg_bridge._trees.tree import clique_tree
-
-Factor = tuple[tuple[int, ...], Floats]
 
 
 def normalise(variables: Sequence[Variable], factors: Sequence[Factor], memory_limit: int) -> tuple[Network, float]:
@@ -29,12 +27,9 @@ def normalise(variables: Sequence[Variable], factors: Sequence[Factor], memory_l
         return Network((), ()), constant
     scopes = [scope for scope, _ in factors]
     tree = clique_tree(sizes, scopes)
-    needed = layout_bytes(tree, scopes, 3)
-    if not tree.complete or tree.cells > MAX_CELLS or needed > memory_limit:
-        raise LimitError(
-            f"This needs {format_bytes(needed)}, past the memory limit of {format_bytes(memory_limit)}. The largest "
-            f"clique holds {listing(variables[v].name for v in tree.largest)}. Raise memory_limit."
-        )
+    if not can_lay_out(tree, scopes, memory_limit):
+        held = [variables[variable] for variable in tree.largest]
+        raise too_large(layout_need(tree, scopes), memory_limit, held, "Remove factors that join those variables")
     entries = np.concatenate([np.ravel(table) for _, table in factors])
     layout = lay_out(tree, scopes, np.where(entries > 0, np.arange(len(entries)), -1), len(entries))
     mu = passes.calibrate(layout, log(entries))

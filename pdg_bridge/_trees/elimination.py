@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 Step = tuple[int, set[int]]  # an eliminated variable, and its neighbours at that moment
 
@@ -23,8 +23,10 @@ def in_order(scopes: Iterable[Sequence[int]], order: Iterable[int]) -> Iterator[
             yield variable, around
 
 
-def min_fill(scopes: Iterable[Sequence[int]], sizes: Sequence[int], weights: Sequence[int]) -> Iterator[Step]:
-    """Eliminate the variable whose fill-in is lightest, with ties going to the smaller clique.
+def min_fill(
+    scopes: Iterable[Sequence[int]], sizes: Sequence[int], weights: Sequence[int], last: Container[int] = ()
+) -> Iterator[Step]:
+    """Eliminate the variable whose fill-in is lightest, with ties going to the smaller clique. `last` waits to the end.
 
     A missing edge between a and b weighs weights[a] * weights[b]. Each variable's fill-in is updated edge by edge
     and never recounted, which keeps the work near linear when some variables have hundreds of neighbours.
@@ -57,10 +59,10 @@ def min_fill(scopes: Iterable[Sequence[int]], sizes: Sequence[int], weights: Seq
 
     for scope in scopes:
         complete(scope)
-    queue = [(fill[variable], clique_bits[variable], variable) for variable in neighbours]
+    queue = [(variable in last, fill[variable], clique_bits[variable], variable) for variable in neighbours]
     heapq.heapify(queue)
     while queue:
-        cost, size, variable = heapq.heappop(queue)
+        _, cost, size, variable = heapq.heappop(queue)
         if variable not in neighbours or cost != fill[variable] or size != clique_bits[variable]:
             continue
         around = neighbours[variable]
@@ -75,4 +77,4 @@ def min_fill(scopes: Iterable[Sequence[int]], sizes: Sequence[int], weights: Seq
             clique_bits[other] -= bits[variable]
             fill[other] -= weights[variable] * (around_weight[other] - around_weight[variable] + weights[other])
         for other in (changed | around) - {variable}:
-            heapq.heappush(queue, (fill[other], clique_bits[other], other))
+            heapq.heappush(queue, (other in last, fill[other], clique_bits[other], other))

@@ -1,7 +1,7 @@
 """The clique tree: which variables are held together, before any number is stored."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from pdg_bridge._trees import elimination
@@ -42,14 +42,21 @@ class CliqueTree:
 
 
 def clique_tree(
-    sizes: Sequence[int], scopes: Sequence[Sequence[int]], order: Sequence[int] | None = None
+    sizes: Sequence[int],
+    scopes: Sequence[Sequence[int]],
+    order: Sequence[int] | None = None,
+    *,
+    last: Container[int] = (),
 ) -> CliqueTree:
-    """Return a tree over the variables in `scopes`, with each scope inside one clique and few cells in all."""
+    """Return a tree over the variables in `scopes`, with each scope inside one clique and few cells in all.
+
+    Unless an order is given, the variables in `last` are eliminated after all the others.
+    """
     if order is not None:
         return _tree(sizes, elimination.in_order(scopes, order))
-    tree = _tree(sizes, elimination.min_fill(scopes, sizes, sizes))
+    tree = _tree(sizes, elimination.min_fill(scopes, sizes, sizes, last))
     if tree.complete and tree.cells > _WORTH_A_SECOND_TRY * len(tree.cliques):
-        unweighted = _tree(sizes, elimination.min_fill(scopes, sizes, [1] * len(sizes)))
+        unweighted = _tree(sizes, elimination.min_fill(scopes, sizes, [1] * len(sizes), last))
         return unweighted if unweighted.cells < tree.cells else tree
     return tree
 

@@ -1,0 +1,156 @@
+"""One question for many cases: each distinct case once, in chunks, on any joblib backend."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from pdg_bridge._errors import ModelError
+from pdg_bridge._inference import groups, modes
+from pdg_bridge._inference.circuit import Circuit, circuit_scopes
+from pdg_bridge._inference.engine import Engine
+from pdg_bridge._inference.findings import Findings
+from pdg_bridge._inference.frames import MISSING
+from pdg_bridge._inference.sizing import can_lay_out
+from pdg_bridge._model.arrays import Floats, Ints, log
+from pdg_bridge._progress import progress_bar
+from pdg_bridge._trees.buckets import Scope
+from pdg_bridge._trees.tree import clique_tree
+
+Question: TypeAlias = Literal["probability", "posteriors", "modes"]
+
+_CHUNK_READS = 30_000_000  # about a tenth of a second, so that Ctrl-C and the progress bar respond
+_CHUNK_PROBES = 100_000  # the most probe entries in one chunk, which keeps the working memory near 1 MB
+_CELLS_PER_VARIABLE = 20_000  # past this, cutting each case's observations out of the tables beats one shared tree
+
+
+class Batch:
+    """A question about `targets`, prepared for cases over `columns`. A worker needs nothing else."""
+
+    def __init__(self, engine: Engine, question: Question, columns: Scope, targets: Scope, codes: Ints) -> None:
+        self._engine, self._question, self._columns, self._targets = engine, question, columns, targets
+        self._probed = tuple(dict.fromkeys(targets + columns))
+        self._factors = [engine.ancestry.factors[k] for k in engine.ancestry.above(self._probed)]
+        complete = {v for v, seen in zip(columns, (codes != MISSING).all(axis=0), strict=True) if seen}
+        unknown = {variable for scope, _ in self._factors for variable in scope} - complete
+        self._look_up = question == "probability" and not unknown
+        self._summed = question == "modes" and not unknown.issubset(targets)
+        shared = self._probed and not self._look_up and not (self._summed and len(targets) > 1)
+        self._circuit = self._compile() if shared else None
+        self._width = sum(engine.sizes[v] for v in targets) if question == "posteriors" else len(targets)
+
+    @property
+    def chunk_rows(self) -> int:
+        """The number of cases in one task."""
+        if self._circuit:
+            return max(1, min(_CHUNK_READS // (self._circuit.reads + 1), _CHUNK_PROBES // self._circuit.width))
+        return _CHUNK_PROBES if self._look_up else 1
+
+    def empty(self, rows: int) -> Any:
+        """Return an array for the answers to some cases."""
+        self._engine.check_memory(8 * rows * self._width, self._targets, advice="Pass fewer cases or variables")
+        return np.zeros((rows, self._width), dtype=np.int64 if self._question == "modes" else np.float64)
+
+    def __call__(self, codes: Ints) -> tuple[Floats, Any]:
+        """Return a log weight for each case, and the answers.
+
+        The weight is -inf for an impossible case. It is the log probability only if that is the question.
+        """
+        if self._look_up:
+            states, total = dict(zip(self._columns, codes.T, strict=True)), np.zeros(len(codes))
+            for scope, table in self._factors:
+                total += log(table[tuple(states[variable] for variable in scope)])
+            return total, self.empty(len(codes))
+        if not self._circuit:
+            return self._one_by_one(codes)
+        probes = self._probes(self._circuit, codes)
+        if self._question == "modes" and not self._summed:
+            log_best, best = self._circuit.maximise(probes)
+            return log_best, best[:, : self._width]
+        log_totals = self._circuit.sum(probes, distribute=bool(self._targets))
+        if self._question == "modes":
+            return log_totals, probes[:, self._circuit.spans[0]].argmax(axis=1)[:, None][:, : self._width]
+        return log_totals, probes[:, : self._width]
+
+    def _compile(self) -> Circuit | None:
+        probed: list[Scope] = [(variable,) for variable in self._probed]
+        scopes = circuit_scopes(self._factors, probed)
+        tree = clique_tree(self._engine.sizes, scopes)
+        if tree.cells > _CELLS_PER_VARIABLE * len(tree.cliques):
+            return None
+        return Circuit(tree, self._factors, probed) if can_lay_out(tree, scopes, self._engine.memory_limit) else None
+
+    def _probes(self, circuit: Circuit, codes: Ints) -> Floats:
+        position = {variable: i for i, variable in enumerate(self._probed)}
+        states = np.full((len(codes), len(self._probed)), MISSING, dtype=codes.dtype)
+        states[:, [position[variable] for variable in self._columns]] = codes
+        sizes = np.diff(circuit.starts)
+        states = np.repeat(states, sizes, axis=1)
+        own = (np.arange(circuit.width) - np.repeat(circuit.starts[:-1], sizes)).astype(codes.dtype)
+        return ((states == own) | (states == MISSING)).astype(np.float64)
+
+    def _one_by_one(self, codes: Ints) -> tuple[Floats, Any]:
+        weights, answers = np.zeros(len(codes)), self.empty(len(codes))
+        for i, row in enumerate(codes):
+            findings = case_findings(self._columns, row)
+            answer: Any
+            if not self._targets:
+                weights[i] = self._engine.log_probability(findings)
+                continue
+            if self._question == "modes":
+                answer = modes.most_probable(self._engine, self._targets, findings)
+            else:
+                tables = groups.joints(self._engine, [(variable,) for variable in self._targets], findings)
+                answer = None if tables is None else np.concatenate(tables)
+            if answer is None:
+                weights[i] = -math.inf
+            else:
+                answers[i] = answer
+        return weights, answers
+
+
+def case_findings(columns: Scope, row: Ints) -> Findings:
+    """Return one case's observations."""
+    return Findings({v: state for v, state in zip(columns, row.tolist(), strict=True) if state != MISSING}, {})
+
+
+def run(batch: Batch, codes: Ints, n_jobs: int | None, progress: bool) -> tuple[Floats, Any]:
+    """Return what `batch(codes)` would."""
+    if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
+        raise ModelError(f"n_jobs must be a number of workers, or -1 for all of them, not {n_jobs!r}.")
+    weights, answers = np.zeros(len(codes)), batch.empty(len(codes))
+    original = _first_equal_row(codes)
+    repeated = original != np.arange(len(codes))
+    chunks = _chunks(np.flatnonzero(~repeated), batch.chunk_rows)
+    with progress_bar(sum(map(len, chunks)), "Cases", show=progress) as bar:
+        for rows, result in zip(chunks, _results(batch, codes, chunks, n_jobs), strict=True):
+            weights[rows], answers[rows] = result
+            bar.update(len(rows))
+    for rows in _chunks(np.flatnonzero(repeated), 1 + _CHUNK_PROBES // (1 + answers.shape[1])):
+        answers[rows] = answers[original[rows]]
+    return weights[original], answers
+
+
+def _results(batch: Batch, codes: Ints, chunks: list[Ints], n_jobs: int | None) -> Iterator[tuple[Floats, Any]]:
+    """Threads suit the kernels, which release the GIL. `joblib.parallel_config` can choose any other backend."""
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+    return parallel(delayed(_answer)(batch, codes[rows]) for rows in chunks)
+
+
+def _answer(batch: Batch, codes: Ints) -> tuple[Floats, Any]:
+    return batch(codes)
+
+
+def _first_equal_row(codes: Ints) -> Ints:
+    if not codes.size:
+        return np.zeros(len(codes), dtype=np.int64)
+    rows = np.ascontiguousarray(codes).view(np.dtype((np.void, codes.shape[1] * codes.itemsize))).ravel()
+    _, first, inverse = np.unique(rows, return_index=True, return_inverse=True)
+    return first[inverse]
+
+
+def _chunks(rows: Ints, size: int) -> list[Ints]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]

@@ -1,0 +1,146 @@
+"""Sums over one network: the choice between its whole tree, a pruned one, and several pruned ones.
+
+The choice depends on the network and the question alone, so an answer never depends on what was asked before.
+"""
+
+import math
+from collections.abc import Container, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pdg_bridge._inference.circuit import Circuit, circuit_scopes
+from pdg_bridge._inference.findings import Findings
+from pdg_bridge._inference.network import Network
+from pdg_bridge._inference.pruning import Ancestry, connected, sliced
+from pdg_bridge._inference.sizing import can_lay_out, too_large
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._trees import buckets
+from pdg_bridge._trees.buckets import Factor, Scope
+from pdg_bridge._trees.sweeps import SAFE_TOTAL
+from pdg_bridge._trees.tree import CliqueTree, clique_tree
+
+_SMALL_VARIABLES = 128  # up to this many variables and
+_SMALL_CELLS = 16_000  # this many cells, a pass over the whole tree is quicker than planning a pruned one
+_KEPT_CELLS = 6_000_000  # the largest whole tree that is kept between queries: about 150 MB
+_ADVICE = "Ask about fewer variables at once"
+
+
+class Engine:
+    """A network and the one compiled tree that it keeps. Pickling drops that tree."""
+
+    def __init__(self, network: Network, memory_limit: int) -> None:
+        self.network = network
+        self.memory_limit = memory_limit
+        self.ancestry = Ancestry(network)
+        self.sizes = self.ancestry.sizes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Engine, (self.network, self.memory_limit)
+
+    @cached_property
+    def whole(self) -> Circuit | None:
+        """The whole network with a probe on each variable, or None if that is too large to keep."""
+        return self._compile_whole(_KEPT_CELLS)
+
+    @cached_property
+    def small(self) -> Circuit | None:
+        """The same, but only if it is the quickest way to answer even about one variable."""
+        factors = self.ancestry.factors
+        if len(self.sizes) > _SMALL_VARIABLES or sum(table.size for _, table in factors) > _SMALL_CELLS:
+            return None
+        return self._compile_whole(_SMALL_CELLS)
+
+    def plan(self, factors: Sequence[Factor], last: Container[int] = (), joined: Scope = ()) -> CliqueTree:
+        """Return a tree for one pass on whole arrays, with `joined` in one clique, or refuse it as too large."""
+        tree = clique_tree(self.sizes, [joined, *(scope for scope, _ in factors)], last=last)
+        self.check_memory(buckets.bucket_bytes(tree), tree.largest, possible=tree.complete)
+        return tree
+
+    def check_memory(self, needed: int, largest: Scope, *, possible: bool = True, advice: str = _ADVICE) -> None:
+        """Raise LimitError if some work needs too many bytes."""
+        if needed > self.memory_limit or not possible:
+            raise too_large(needed, self.memory_limit, [self.network.variables[v] for v in largest], advice)
+
+    def log_probability(self, findings: Findings) -> float:
+        """Return log P(findings), without their `log_scale`."""
+        if not findings.variables:
+            return 0.0
+        if self.small:
+            return float(self.small.sum(self.small.case(findings), distribute=False)[0])
+        return self._sum(self.ancestry.relevant((), findings), ())[0]
+
+    def joint(self, scope: Scope, findings: Findings) -> Floats | None:
+        """Return P(scope | findings), or None if the findings are impossible."""
+        if len(scope) == 1 and self.small:
+            probes = self.small.case(findings)
+            return probes[0, self.small.spans[scope[0]]].copy() if self.small.sum(probes)[0] > -math.inf else None
+        self.check_memory(8 * math.prod(self.sizes[variable] for variable in scope), scope)
+        fixed = self.ancestry.fixed(findings)
+        free = tuple(variable for variable in scope if variable not in fixed)
+        factors, reached = connected(self.ancestry.relevant(free, findings), free)
+        log_total, values = self._sum(factors, free)
+        if log_total == -math.inf or not self._possible_apart_from(reached, findings):
+            return None
+        return self.embed(values, scope, fixed)
+
+    def embed(self, values: Floats, scope: Scope, fixed: Mapping[int, int]) -> Floats:
+        """Give a table over the free variables of a scope the axes of its fixed ones."""
+        if values.ndim == len(scope):
+            return values
+        table = np.zeros([self.sizes[variable] for variable in scope])
+        table[tuple(fixed.get(variable, slice(None)) for variable in scope)] = values
+        return table
+
+    def _compile_whole(self, most_cells: int) -> Circuit | None:
+        probed = [(variable,) for variable in range(len(self.sizes))]
+        scopes = circuit_scopes(self.ancestry.factors, probed)
+        tree = clique_tree(self.sizes, scopes)
+        if not 0 < tree.cells <= most_cells or not can_lay_out(tree, scopes, self.memory_limit):
+            return None
+        return Circuit(tree, self.ancestry.factors, probed)
+
+    def _sum(self, factors: Sequence[Factor], keep: Scope) -> tuple[float, Floats]:
+        """Return the log of the factors' total, and their normalised marginal on `keep`."""
+        tree = self.plan(factors, keep, keep)
+        values, constant = buckets.sum_product(tree, factors, keep), 0.0
+        if values.sum() <= SAFE_TOTAL:
+            constant, logs, _ = buckets.log_pass(tree, factors, keep)
+            if logs.max() == -math.inf:
+                return -math.inf, values
+            values, constant = np.exp(logs - logs.max()), constant + float(logs.max())
+        total = values.sum()
+        return constant + math.log(total), np.asarray(values / total, order="C")
+
+    def _possible_apart_from(self, settled: set[int], findings: Findings) -> bool:
+        """Tell whether the factors that hold none of the `settled` variables allow the findings.
+
+        Only a finding whose own factor has a zero can be forbidden, so the others need no sum.
+        """
+        ancestry, fixed = self.ancestry, self.ancestry.fixed(findings)
+
+        def doubtful(factor: Factor) -> bool:
+            return settled.isdisjoint(factor[0]) and not factor[1].all()
+
+        seeds = [v for v in findings.observed if doubtful(sliced(ancestry.factors[ancestry.owner[v]], fixed))]
+        weighted = {v: sliced(((v,), weights), fixed) for v, weights in findings.weights.items()}
+        weighted = {v: factor for v, factor in weighted.items() if doubtful(factor)}
+        if not seeds and not weighted:
+            return True
+        factors = [sliced(ancestry.factors[k], fixed) for k in ancestry.above([*seeds, *weighted], fixed)]
+        factors += weighted.values()
+        return _has_witness(factors) or self._sum(factors, ())[0] > -math.inf
+
+
+def _has_witness(factors: Sequence[Factor]) -> bool:
+    """Look for one joint state that no factor forbids, taking each factor's best in turn. Failure proves nothing."""
+    chosen: dict[int, int] = {}
+    for factor in factors:
+        scope, table = sliced(factor, chosen)
+        position = int(table.argmax())
+        if table.flat[position] == 0:
+            return False
+        for variable, size in zip(reversed(scope), reversed(table.shape), strict=True):
+            position, chosen[variable] = divmod(position, size)
+    return True

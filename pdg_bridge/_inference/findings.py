@@ -1,0 +1,84 @@
+"""Observations and likelihoods, checked and turned into numbers."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pdg_bridge._errors import ModelError
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.names import Name, listing, variable_names
+from pdg_bridge._model.table import Table
+from pdg_bridge._model.variable import Variable
+
+_DESCRIBED = 40  # observations shown in one message
+
+
+class Findings(NamedTuple):
+    """What a query is conditioned on, by the variables' numbers."""
+
+    observed: Mapping[int, int]
+    weights: Mapping[int, Floats]  # likelihoods, scaled so that the largest weight of each is 1
+    log_scale: float = 0.0  # what that scaling took out
+
+    @property
+    def variables(self) -> list[int]:
+        """The variables that are observed or weighted."""
+        return [*self.observed, *self.weights]
+
+    def describe(self, variables: Sequence[Variable]) -> str:
+        """Write the findings for a message."""
+        parts = [f"{variables[v].name}={variables[v].states[state]!r}" for v, state in self.observed.items()]
+        if len(parts) > _DESCRIBED:
+            parts[_DESCRIBED:] = [f"{len(parts) - _DESCRIBED} more observations"]
+        if self.weights:
+            parts.append(f"the likelihood on {listing(variables[v].name for v in self.weights)}")
+        return ", ".join(parts)
+
+
+NO_FINDINGS = Findings({}, {})
+
+
+def read_findings(
+    evidence: Any, likelihood: Any, variables: Sequence[Variable], numbers: Mapping[Name, int]
+) -> Findings:
+    """Check a user's `evidence` and `likelihood`. Either may be None."""
+    observed = {v: variables[v].index(state) for v, state in _by_number(evidence, numbers, "evidence", "'yes'")}
+    weights, log_scale = {}, 0.0
+    for v, given in _by_number(likelihood, numbers, "likelihood", "[0.8, 0.2]"):
+        values = _weights(variables[v], given)
+        peak = values.max() or 1.0
+        weights[v] = values / peak
+        log_scale += math.log(peak)
+    return Findings(observed, weights, log_scale)
+
+
+def _by_number(given: Any, numbers: Mapping[Name, int], what: str, example: str) -> list[tuple[int, Any]]:
+    if given is None:
+        return []
+    if not hasattr(given, "items"):
+        raise ModelError(f"The {what} must be a mapping, such as {{'Smoker': {example}}}, not {given!r}.")
+    items = list(given.items())
+    variable_names([name for name, _ in items], numbers, f"The {what}")
+    return [(numbers[name], value) for name, value in items]
+
+
+def _weights(variable: Variable, given: Any) -> Floats:
+    where = f"The likelihood on {variable.name!r}"
+    if isinstance(given, Table):
+        given = given.to_dict()
+    if hasattr(given, "items"):
+        by_position = {variable.index(state): weight for state, weight in given.items()}
+        if missing := [state for i, state in enumerate(variable.states) if i not in by_position]:
+            raise ModelError(f"{where} has no weight for {listing(missing)}. Give one for each state.")
+        given = [by_position[i] for i in range(variable.size)]
+    try:
+        values = np.array(given, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ModelError(f"{where} must be numbers, not {given!r}. To observe a state, use evidence=.") from None
+    if values.shape != (variable.size,):
+        raise ModelError(f"{where} has shape {values.shape}. Give one weight for each of {listing(variable.states)}.")
+    if not (np.isfinite(values) & (values >= 0)).all():
+        raise ModelError(f"{where} is {values.tolist()}. Give finite weights that are not negative.")
+    return values

@@ -1,0 +1,111 @@
+"""Many small tables at once. Where one tree for all of them would be large, they are split into groups."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._inference.circuit import Circuit, circuit_scopes
+from pdg_bridge._inference.engine import Engine
+from pdg_bridge._inference.findings import Findings
+from pdg_bridge._inference.sizing import can_lay_out
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._trees.buckets import Factor, Scope
+from pdg_bridge._trees.tree import CliqueTree, clique_tree
+
+_PLANNING_CELLS = 1_500  # planning one variable takes as long as laying out and calibrating this many cells
+_ARRAY_SPEEDUP = 8  # how many passes on whole arrays take as long as laying out and calibrating the same tree
+
+
+class _Group(NamedTuple):
+    scopes: list[Scope]
+    factors: list[Factor]
+    tree: CliqueTree
+    fits: bool
+
+    @property
+    def planning(self) -> int:
+        return _PLANNING_CELLS * len(self.tree.cliques)
+
+    @property
+    def one_by_one(self) -> float:
+        """The cost of a separate pass for each scope."""
+        return len(self.scopes) * (self.planning + self.tree.cells / _ARRAY_SPEEDUP)
+
+    @property
+    def cost(self) -> float:
+        return min(self.tree.cells if self.fits else math.inf, self.one_by_one)
+
+
+def joints(engine: Engine, scopes: Sequence[Scope], findings: Findings) -> list[Floats] | None:
+    """Return P(scope | findings) for each scope, or None if the findings are impossible."""
+    if all(len(scope) == 1 for scope in scopes):
+        circuit = engine.small or (engine.whole if 2 * len(scopes) >= len(engine.sizes) else None)
+        if circuit:
+            probes = circuit.case(findings)
+            if circuit.sum(probes)[0] == -math.inf:
+                return None
+            row, spans = probes[0], circuit.spans
+            return [row[spans[variable]] for (variable,) in scopes]
+    fixed = engine.ancestry.fixed(findings)
+    free = [tuple(variable for variable in scope if variable not in fixed) for scope in scopes]
+    found: dict[Scope, Floats] = {(): np.ones(())}
+    wanted = [scope for scope in dict.fromkeys(free) if scope]
+    if not wanted and engine.log_probability(findings) == -math.inf:
+        return None
+    waiting = [_plan(engine, _by_kinship(engine, wanted), findings)] if wanted else []
+    while waiting:
+        group = waiting.pop()
+        if halves := _split(engine, group, findings):
+            waiting += halves
+        elif (tables := _evaluate(engine, group, findings)) is None:
+            return None
+        else:
+            found.update(zip(group.scopes, tables, strict=True))
+    return [engine.embed(found[part].copy(), scope, fixed) for part, scope in zip(free, scopes, strict=True)]
+
+
+def _by_kinship(engine: Engine, scopes: list[Scope]) -> list[Scope]:
+    """Order scopes so that neighbours have many ancestors in common: depth first, from children to parents."""
+    owner, factors = engine.ancestry.owner, engine.ancestry.factors
+    youngest = {scope: max(owner[variable] for variable in scope) for scope in scopes}
+    rank: dict[int, int] = {}
+    waiting = sorted(youngest.values())
+    while waiting:
+        if (k := waiting.pop()) not in rank:
+            rank[k] = len(rank)
+            waiting += [owner[variable] for variable in factors[k][0]]
+    return sorted(scopes, key=lambda scope: rank[youngest[scope]])
+
+
+def _plan(engine: Engine, scopes: list[Scope], findings: Findings) -> _Group:
+    factors = engine.ancestry.relevant({variable for scope in scopes for variable in scope}, findings)
+    covered = circuit_scopes(factors, scopes)
+    tree = clique_tree(engine.sizes, covered)
+    return _Group(scopes, factors, tree, can_lay_out(tree, covered, engine.memory_limit))
+
+
+def _split(engine: Engine, group: _Group, findings: Findings) -> list[_Group]:
+    """Return a group's two halves if it does not fit or they cost less, and else nothing."""
+    middle = len(group.scopes) // 2
+    if not middle or (group.fits and group.cost < 4 * group.planning):
+        return []
+    halves = [_plan(engine, part, findings) for part in (group.scopes[:middle], group.scopes[middle:])]
+    return halves if not group.fits or sum(half.cost for half in halves) < group.cost else []
+
+
+def _evaluate(engine: Engine, group: _Group, findings: Findings) -> list[Floats] | None:
+    if group.fits and group.tree.cells < group.one_by_one:
+        circuit = Circuit(group.tree, group.factors, group.scopes)
+        probes = np.ones((1, circuit.width))
+        if circuit.sum(probes)[0] == -math.inf:
+            return None
+        shapes = map(group.tree.shape, group.scopes)
+        return [probes[0, span].reshape(shape) for span, shape in zip(circuit.spans, shapes, strict=True)]
+    tables = []
+    for scope in group.scopes:
+        if (table := engine.joint(scope, findings)) is None:
+            return None
+        tables.append(table)
+    return tables
