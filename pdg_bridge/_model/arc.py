@@ -75,8 +75,12 @@ def rows(arc: Arc) -> Floats:
 
 def entries(arc: Arc) -> Entries:
     """Return the arc's entries."""
-    table = rows(arc)
-    if not arc.is_partial:
+    return row_entries(rows(arc))
+
+
+def row_entries(table: Floats) -> Entries:
+    """Return the entries of a table that is given as a matrix of rows."""
+    if not math.isnan(table.sum()):
         return Entries(np.arange(table.size), table.ravel(), np.full(len(table), table.shape[1]))
     of_cell = np.full(table.shape, -1)
     p: list[float] = []

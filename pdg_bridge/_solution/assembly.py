@@ -1,0 +1,96 @@
+"""Putting the solved parts, the free variables and the peeled tables together as one solution."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._inference.network import Conditional, Network, Trend
+from pdg_bridge._model.arc import Arc, row_entries
+from pdg_bridge._model.arrays import Floats, frozen, marginal
+from pdg_bridge._model.pdg import PDG
+from pdg_bridge._solution.solution import Findings, Solution
+from pdg_bridge._solvers.certificate import Certificate
+from pdg_bridge._solvers.outcome import TREND_RATIO, Outcome, Waypoint
+from pdg_bridge._solvers.parts import Part
+from pdg_bridge._solvers.program import Program, term_rows
+from pdg_bridge._solvers.reduction import Reduction, free_score
+from pdg_bridge._trees.layout import conditional_tables
+
+
+class SolvedPart(NamedTuple):
+    """An outcome in terms of the PDG's variables and arcs, so that its layout can be let go."""
+
+    part: Part
+    certificate: Certificate
+    conditionals: list[Conditional]
+    earlier: list[Conditional] | None
+    multipliers: dict[int, Floats]
+    marginal_error: float | None
+    waypoint: Waypoint | None
+
+
+def solved_part(part: Part, program: Program, outcome: Outcome, arcs: Sequence[Arc]) -> SolvedPart:
+    """Read an outcome off its layout."""
+    cliques = [tuple([part.variables[i] for i in clique]) for clique in part.tree.cliques]
+
+    def conditionals(cells: Floats) -> list[Conditional]:
+        tables = conditional_tables(part.tree, program.layout, cells)
+        return [Conditional(c[:-1], c[-1:], frozen(table)) for c, table in zip(cliques, tables, strict=True)][::-1]
+
+    return SolvedPart(
+        part,
+        outcome.certificate,
+        conditionals(outcome.conditional),
+        None if outcome.earlier is None else conditionals(outcome.earlier),
+        _hard_multipliers(part, program, outcome.multipliers, arcs) if program.hard.any() else {},
+        outcome.marginal_error,
+        outcome.waypoint,
+    )
+
+
+def assemble(
+    pdg: PDG, reduction: Reduction, solved: Sequence[SolvedPart], findings: Findings, memory_limit: int
+) -> Solution:
+    """Return the solution of a PDG whose inconsistency is finite, with its findings filled in."""
+    variables = tuple(pdg.variables.values())
+    sizes = [variable.size for variable in variables]
+    rest = [Conditional((), (v,), frozen(np.full(sizes[v], 1 / sizes[v]))) for v in reduction.free]
+    rest += [Conditional(term.given, term.targets, term.table) for term in reduction.peeled]
+    network = Network(variables, (*(c for piece in solved for c in piece.conditionals), *rest))
+    trend = None
+    if any(piece.earlier for piece in solved):
+        earlier = (c for piece in solved for c in piece.earlier or piece.conditionals)
+        trend = Trend(Network(variables, (*earlier, *rest)), TREND_RATIO)
+
+    free = free_score(reduction, sizes, findings.gamma) + 0.0
+    errors = [piece.marginal_error for piece in solved]
+    findings = replace(
+        findings,
+        score=free + math.fsum(piece.certificate.score for piece in solved),
+        lower=free + math.fsum(piece.certificate.lower for piece in solved),
+        upper=free + math.fsum(piece.certificate.upper for piece in solved),
+        residual=max((piece.certificate.residual for piece in solved), default=0.0),
+        marginal_error=None if findings.gamma or None in errors else max(filter(None, errors), default=0.0),
+        multipliers={i: values for piece in solved for i, values in piece.multipliers.items()},
+        trees={piece.part.scopes: piece.part.tree for piece in solved},
+        waypoints={piece.part.scopes: piece.waypoint for piece in solved if piece.waypoint},
+    )
+    return Solution(pdg, findings, network, trend, memory_limit)
+
+
+def _hard_multipliers(part: Part, program: Program, live_values: Floats, arcs: Sequence[Arc]) -> dict[int, Floats]:
+    """Return gamma u for each hard arc, in the shape of its table."""
+    values = np.zeros(len(program.live))
+    values[program.live] = live_values
+    multipliers, start = {}, 0
+    for term in part.terms:
+        of_cell, p, _ = row_entries(term_rows(term))
+        hard = [i for i in term.arcs if arcs[i].is_hard]
+        for i in hard:
+            table = values[start + of_cell].reshape(term.table.shape) / len(hard)
+            multipliers[i] = marginal(table, arcs[term.arcs[0]].variables, arcs[i].variables)
+        start += len(p)
+    return multipliers

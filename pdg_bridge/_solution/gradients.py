@@ -1,0 +1,41 @@
+"""Derivatives of the inconsistency. The compromise is a minimum, so they need no further solve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pdg_bridge._model.arc import Arc, entries
+from pdg_bridge._model.arrays import Floats, frozen, log
+from pdg_bridge._model.score import divergence_terms, entry_masses
+
+
+@dataclass(frozen=True, eq=False)
+class Gradient:
+    """How the inconsistency changes with one arc.
+
+    `beta` is the derivative in the arc's beta: its KL divergence from the compromise. `logits` has the shape of the
+    table, and holds the derivative in log p(t|s), with the row renormalised. It is NaN where the table is.
+    """
+
+    arc: Arc
+    beta: float
+    logits: Floats
+
+
+def met_gradient(arc: Arc) -> Gradient:
+    """Return the gradient of an arc that the compromise meets at no cost."""
+    return Gradient(arc, 0.0, frozen(0.0 * arc.table))
+
+
+def arc_gradient(arc: Arc, family: Floats, multipliers: Floats | None) -> Gradient:
+    """Return the gradient of an arc, from the compromise over its variables.
+
+    A soft arc has -beta (mu(s,t) - mu(s) p(t|s)). A hard arc has mu(s,t) times its entry's multiplier, gamma u;
+    `multipliers` holds those in the shape of the table.
+    """
+    mass, row_mass, p = entry_masses(arc, family)
+    if multipliers is not None:
+        return Gradient(arc, 0.0, frozen(family * multipliers + 0.0 * arc.table))
+    logits = (arc.beta * (row_mass * p - mass))[entries(arc).of_cell].reshape(arc.table.shape)
+    divergence = float(np.sum(divergence_terms(mass, row_mass, log(p))))
+    return Gradient(arc, max(divergence, 0.0), frozen(logits + 0.0 * arc.table))

@@ -1,0 +1,139 @@
+"""What a solve will do and what it will need, worked out before anything is allocated."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pdg_bridge._errors import LimitError, ModelError
+from pdg_bridge._limits import format_bytes
+from pdg_bridge._model.arc import Arc
+from pdg_bridge._model.names import Name, listing, suggestion, variable_names
+from pdg_bridge._model.pdg import PDG
+from pdg_bridge._model.weights import Gamma, checked_gamma
+from pdg_bridge._solvers.parts import ROUTES, Part, Route, Scopes, split
+from pdg_bridge._solvers.program import weight_sign
+from pdg_bridge._solvers.reduction import Reduction, reduce
+from pdg_bridge._solvers.terms import pool
+from pdg_bridge._trees.layout import MAX_CELLS
+from pdg_bridge._trees.tree import CliqueTree
+
+_METHODS = ("auto", "newton", "conic")
+_ROUTE_NAMES = {
+    "bp": "belief propagation",
+    "newton": "the Newton method on the dual",
+    "conic": "the exponential conic program",
+    "cccp": "the convex-concave procedure, which may not find the global optimum",
+}
+_ARCS_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The route and the size of a solve. Only the core is solved; peeled arcs are met exactly and cost nothing."""
+
+    method: Route
+    variables: int
+    arcs: int
+    core_variables: int
+    core_arcs: int
+    components: int
+    cliques: int
+    cells: int  # joint states in all the cliques, before zeros remove any
+    largest_clique: tuple[Name, ...]
+    memory: int  # bytes, estimated from above
+    complete: bool  # False if planning stopped at a hopelessly large clique; the sizes are then lower bounds
+
+    def __str__(self) -> str:
+        at_least = "" if self.complete else "at least "
+        rows = {
+            "route": f"{self.method}: {_ROUTE_NAMES[self.method]}",
+            "model": f"{self.variables:,} variables, {self.arcs:,} arcs",
+            "core": f"{self.core_variables:,} variables, {self.core_arcs:,} arcs, {self.components:,} component(s)",
+            "cliques": f"{at_least}{self.cliques:,}",
+            "cells": f"{at_least}{self.cells:,}",
+            "largest": listing(self.largest_clique) or "none: nothing is left to solve",
+            "memory": f"{at_least or 'up to '}{format_bytes(self.memory)}",
+        }
+        return "\n".join(f"{key:8} {value}" for key, value in rows.items())
+
+
+class Work(NamedTuple):
+    """A plan, with the pieces that carry it out."""
+
+    plan: Plan
+    reduction: Reduction
+    parts: list[Part]
+
+
+def plan(pdg: PDG, gamma: Gamma = "0+", *, method: str = "auto", order: Iterable[Name] | None = None) -> Plan:
+    """Return the route and the size of `solve` with the same arguments. Print it to read it."""
+    return prepare(pdg, checked_gamma(gamma), method, order, {}).plan
+
+
+def prepare(
+    pdg: PDG, gamma: float, method: str, order: Iterable[Name] | None, known_trees: Mapping[Scopes, CliqueTree]
+) -> Work:
+    """Check the options, reduce the PDG and choose its clique trees."""
+    if not isinstance(pdg, PDG):
+        raise ModelError(f"Expected a PDG, not a {type(pdg).__name__}. Convert a model with to_pdg(model) first.")
+    if method not in _METHODS:
+        raise ModelError(f"There is no method {method!r}. {suggestion(method, _METHODS)}")
+    arcs, names = pdg.arcs, list(pdg.variables)
+    number = {name: i for i, name in enumerate(names)}
+    terms = pool(arcs, number)
+    reduction = reduce(terms, len(names))
+    core = [term for component in reduction.components for term in component]
+    for term in core:
+        if not gamma and not term.beta:
+            raise ModelError(
+                f"Arc {arcs[term.arcs[0]]} has alpha > 0 and beta = 0, so at 0+ the compromise may not be unique. "
+                "Give it a positive beta, set its alpha to 0, or use a positive gamma."
+            )
+        if method == "conic" and weight_sign(term, gamma) < 0:
+            raise ModelError(
+                f"gamma = {gamma:g} is above beta / alpha = {term.beta / term.alpha:g} for the arc "
+                f"{arcs[term.arcs[0]]}, so the score is not convex. Lower gamma, or use method='auto'."
+            )
+    numbered = None
+    if order is not None:
+        numbered = [number[name] for name in variable_names(order, number, "order")]
+        if missing := sorted({variable for term in core for variable in term.scope}.difference(numbered)):
+            raise ModelError(f"order: add {listing(names[i] for i in missing)}. It must list all of the core.")
+    sizes = [variable.size for variable in pdg.variables.values()]
+    parts = split(reduction.components, sizes, gamma, conic=method == "conic", order=numbered, known_trees=known_trees)
+    widest = max(parts, key=lambda part: max(part.tree.clique_cells), default=None)
+    cells = sum(part.tree.cells for part in parts)
+    summary = Plan(
+        method=max((part.route for part in parts), key=ROUTES.index, default="bp"),
+        variables=len(names),
+        arcs=len(arcs),
+        core_variables=sum(len(part.variables) for part in parts),
+        core_arcs=sum(len(term.arcs) for term in core),
+        components=len(reduction.components),
+        cliques=sum(len(part.tree.cliques) for part in parts),
+        cells=cells,
+        largest_clique=tuple(names[widest.variables[i]] for i in widest.tree.largest) if widest else (),
+        memory=max((part.memory for part in parts), default=0) + 16 * cells,  # the result keeps two tables a clique
+        complete=all(part.tree.complete for part in parts),
+    )
+    return Work(summary, reduction, parts)
+
+
+def check_size(summary: Plan, pdg: PDG, memory_limit: float) -> None:
+    """Refuse a plan that is past the memory limit, naming the largest clique and the arcs that most widen it."""
+    if summary.memory <= memory_limit and summary.cells <= MAX_CELLS:
+        return
+    clique = set(summary.largest_clique)
+
+    def overlap(arc: Arc) -> int:
+        return len(clique.intersection(arc.variables))
+
+    causes = sorted((arc for arc in pdg.arcs if len(arc.variables) > 1 and overlap(arc)), key=overlap, reverse=True)
+    limit = f"the limit of {format_bytes(memory_limit)}" if summary.memory > memory_limit else "what 32 bits can index"
+    raise LimitError(
+        f"Solving needs {'about' if summary.complete else 'over'} {format_bytes(summary.memory)}, which is past "
+        f"{limit}. The largest clique has {math.prod(pdg.variables[name].size for name in clique):,} cells, over the "
+        f"{len(clique)} variables {listing(summary.largest_clique)}. The arcs that overlap it most are "
+        f"{'; '.join(map(str, causes[:_ARCS_NAMED]))}. Remove some arcs, give a better order, or raise memory_limit."
+    )

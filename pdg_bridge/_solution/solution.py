@@ -1,0 +1,148 @@
+"""The result of a solve."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from pdg_bridge._errors import NoCompromiseError
+from pdg_bridge._inference.distribution import Distribution
+from pdg_bridge._inference.network import Network, Trend
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.pdg import PDG
+from pdg_bridge._model.weights import Gamma
+from pdg_bridge._solution.gradients import Gradient, arc_gradient, met_gradient
+from pdg_bridge._solvers.outcome import Waypoint
+from pdg_bridge._solvers.parts import Route, Scopes
+from pdg_bridge._trees.tree import CliqueTree
+
+if TYPE_CHECKING:
+    from pdg_bridge._reports import Report
+
+
+@dataclass(frozen=True)
+class Iterations:
+    """The work that a solve took."""
+
+    steps: int  # Newton steps, and a conic solver's iterations
+    products: int  # Hessian-vector products, each one pass up the clique tree and one down
+    factorisations: int  # Newton systems that were factorised
+    rounds: int  # of the convex-concave procedure
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Everything that a solve learns, apart from the compromise itself."""
+
+    gamma: float
+    method: Route
+    iterations: Iterations
+    score: float = math.inf
+    lower: float = math.inf
+    upper: float = math.inf
+    residual: float = 0.0
+    marginal_error: float | None = None
+    core: frozenset[int] = frozenset()  # positions of the arcs that were not peeled
+    multipliers: Mapping[int, Floats] = field(default_factory=dict)  # for each hard arc of the core
+    trees: Mapping[Scopes, CliqueTree] = field(default_factory=dict)  # these two are for a warm start
+    waypoints: Mapping[Scopes, Waypoint] = field(default_factory=dict)
+
+
+class Solution(Distribution):
+    """The compromise of a PDG, with its inconsistency and bounds. Only `solve` makes one.
+
+    It is a snapshot: later changes to the PDG do not reach it. It can be pickled, and queried from several threads.
+    """
+
+    def __init__(
+        self, pdg: PDG, findings: Findings, network: Network | None, trend: Trend | None, memory_limit: int
+    ) -> None:
+        super().__init__(network, variables=tuple(pdg.variables.values()), trend=trend, memory_limit=memory_limit)
+        self._pdg, self._findings = pdg, findings
+
+    @property
+    def pdg(self) -> PDG:
+        """A copy of the PDG as it was solved."""
+        return self._pdg.copy()
+
+    @property
+    def gamma(self) -> Gamma:
+        """The weight of the dependences: "0+", or a positive number."""
+        return self._findings.gamma or "0+"
+
+    @property
+    def inconsistency(self) -> float:
+        """The score of the compromise in nats, or math.inf if the beliefs cannot be reconciled."""
+        return self._findings.score
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """A proven interval around the least score. With hard arcs, its top holds to first order in `residual`."""
+        return self._findings.lower, self._findings.upper
+
+    @property
+    def method(self) -> Route:
+        """What ran: "bp", "newton", "conic" or "cccp"."""
+        return self._findings.method
+
+    @property
+    def convex(self) -> bool:
+        """False if gamma is past the convex range. The compromise is then stationary, and may not be the best."""
+        return self.method != "cccp"
+
+    @property
+    def iterations(self) -> Iterations:
+        """The work that the solve took."""
+        return self._findings.iterations
+
+    @property
+    def residual(self) -> float:
+        """How nearly the hard arcs are met: the largest |mu(s,t) - mu(s) p(t|s)|."""
+        return self._findings.residual
+
+    @property
+    def distance(self) -> float | None:
+        """A proven bound on KL(compromise || exact optimum), at a positive gamma in the convex range; else None."""
+        found = self._findings
+        return (
+            (found.upper - found.lower) / found.gamma
+            if found.gamma and self.convex and found.upper < math.inf
+            else None
+        )
+
+    @property
+    def marginal_error(self) -> float | None:
+        """At 0+, an estimate of the largest error in a marginal. None at a positive gamma, or from the conic route."""
+        return self._findings.marginal_error
+
+    @property
+    def _core(self) -> frozenset[int]:
+        return self._findings.core
+
+    def gradients(self) -> tuple[Gradient, ...]:
+        """Return the derivatives of the inconsistency in each arc's beta and table, in the order of the arcs.
+
+        At 0+, a tie between compromises can make a derivative hold on one side only. Hard arcs with the same ends
+        can only change together, so they split their joint derivative evenly.
+        """
+        if self.inconsistency == math.inf:
+            raise NoCompromiseError(
+                "The inconsistency is infinite, so it has no gradients. See report() for the cause."
+            )
+        arcs = self._pdg.arcs
+        open_arcs = [i for i, arc in enumerate(arcs) if i in self._core or not arc.beta]
+        families = dict(zip(open_arcs, self._joints([arcs[i].variables for i in open_arcs]), strict=True))
+        return tuple(
+            arc_gradient(arc, families[i], self._findings.multipliers.get(i)) if i in families else met_gradient(arc)
+            for i, arc in enumerate(arcs)
+        )
+
+    def report(self) -> "Report":
+        """Return who disagrees with whom, and where."""
+        from pdg_bridge._reports import build_report  # reports solve PDGs of their own, so they sit above this layer
+
+        return build_report(self)
+
+    def __repr__(self) -> str:
+        caveat = "" if self.convex else "; may not be the global optimum"
+        return f"<Solution at gamma={self.gamma} by {self.method}: inconsistency {self.inconsistency:.6g}{caveat}>"

@@ -1,0 +1,187 @@
+"""`solve`: send each part of a PDG down its route, and hold the result to its tolerance."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterable
+from numbers import Integral
+
+from pdg_bridge._errors import AccuracyWarning, ConvergenceError, ModelError
+from pdg_bridge._limits import MEMORY_LIMIT
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.pdg import PDG
+from pdg_bridge._model.score import FEASIBILITY
+from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
+from pdg_bridge._progress import progress_bar
+from pdg_bridge._solution.assembly import SolvedPart, assemble, solved_part
+from pdg_bridge._solution.plan import Work, check_size, prepare
+from pdg_bridge._solution.solution import Findings, Iterations, Solution
+from pdg_bridge._solvers.cccp import solve_cccp
+from pdg_bridge._solvers.effort import Effort
+from pdg_bridge._solvers.newton.feasibility import hard_arcs_clash
+from pdg_bridge._solvers.newton.route import solve_newton
+from pdg_bridge._solvers.outcome import Outcome
+from pdg_bridge._solvers.parts import Part
+from pdg_bridge._solvers.program import Program, build_program
+from pdg_bridge._solvers.propagation import propagate
+
+_TOLERANCE, _CONIC_TOLERANCE = 1e-6, 1e-4
+_CONIC_FEASIBILITY = 1e-6
+_LARGE_MARGINAL_ERROR = 1e-4
+_WIDE_SPREAD = 1e4  # of the betas; past it, double precision may run out on the way to 0+
+
+
+def solve(
+    pdg: PDG,
+    gamma: Gamma = "0+",
+    method: str = "auto",
+    *,
+    solver: str | None = None,
+    tolerance: float | None = None,
+    order: Iterable[Name] | None = None,
+    memory_limit: float = MEMORY_LIMIT,
+    time_limit: float | None = None,
+    progress: bool = True,
+    warm_start: Solution | None = None,
+    restarts: int = 0,
+    seed: int | None = 0,
+) -> Solution:
+    """Return the compromise of a PDG, and its inconsistency.
+
+    Args:
+        gamma: The weight of the dependences. "0+", or 0, only breaks ties with them.
+        method: "auto" or "newton" for the library's own solvers, or "conic" for a general one through cvxpy.
+        solver: For "conic", any installed cvxpy solver with exponential cones. Clarabel is the default.
+        tolerance: How far apart the bounds may be, relative to the inconsistency plus the smallest beta. The
+            default is 1e-6, or 1e-4 for "conic".
+        order: An elimination order, with at least the variables of the core.
+        memory_limit: Bytes. A solve or a query that would need more is refused before it starts.
+        time_limit: Seconds, after which the solve raises LimitError.
+        progress: Whether a long solve shows a bar, if it runs in a terminal.
+        warm_start: The solution of a PDG with the same arcs and nearby weights or tables. It only saves time.
+        restarts: Further random starts, when gamma is past the convex range.
+        seed: The seed for those starts.
+
+    Raises:
+        ConvergenceError: The tolerance was missed. The error holds the best solution found.
+    """
+    value = checked_gamma(gamma)
+    effort = Effort(math.inf if time_limit is None else checked_weight(time_limit, "time_limit", infinite=True))
+    memory_limit = min(checked_weight(memory_limit, "memory_limit", infinite=True), 2.0**62)
+    default_tolerance = _CONIC_TOLERANCE if method == "conic" else _TOLERANCE
+    tolerance = default_tolerance if tolerance is None else checked_weight(tolerance, "tolerance", infinite=True)
+    _check_options(method, solver, warm_start, restarts)
+    if method == "conic":
+        from pdg_bridge._solvers import conic  # cvxpy takes a second to load
+
+        solver = conic.checked_solver(solver)
+    work = prepare(pdg, value, method, order, warm_start._findings.trees if warm_start else {})
+    check_size(work.plan, pdg, memory_limit)
+    effort.spare_memory = memory_limit - work.plan.memory
+
+    def route(part: Part, program: Program) -> Outcome:
+        if part.route == "bp":
+            return propagate(program, value)
+        if part.route == "cccp":
+            return solve_cccp(program, value, effort, restarts, seed)
+        if part.route == "conic":
+            return conic.solve_conic(program, value, str(solver), effort)
+        waypoint = warm_start._findings.waypoints.get(part.scopes) if warm_start else None
+        return solve_newton(program, value, tolerance / len(work.parts), effort, waypoint)
+
+    solved, shortfalls = _solve_parts(pdg, work, route, effort, progress)
+    iterations = Iterations(effort.steps, effort.products, effort.factorisations, effort.rounds)
+    core = frozenset(i for part in work.parts for term in part.terms for i in term.arcs)
+    findings = Findings(value, work.plan.method, iterations, core=core)
+    if solved is None:
+        return Solution(pdg.copy(), findings, None, None, int(memory_limit))
+    solution = assemble(pdg.copy(), work.reduction, solved, findings, int(memory_limit))
+    _judge(solution, work, tolerance, shortfalls)
+    return solution
+
+
+def reconcilable(pdg: PDG) -> bool:
+    """Return whether the inconsistency is finite, which depends only on the zeros and the hard arcs."""
+    work = prepare(pdg, 1.0, "auto", None, {})
+    return all(_feasible_program(part, Effort(spare_memory=MEMORY_LIMIT)) for part in work.parts)
+
+
+def _check_options(method: str, solver: str | None, warm_start: object, restarts: object) -> None:
+    if solver is not None and method != "conic":
+        raise ModelError(f"solver={solver!r} applies only to the conic route. Add method='conic'.")
+    if not isinstance(warm_start, Solution | None):
+        raise ModelError(f"warm_start must be an earlier solution, not a {type(warm_start).__name__}.")
+    if not isinstance(restarts, Integral) or int(restarts) < 0:
+        raise ModelError(f"restarts is {restarts!r}. It must be a whole number from 0 up.")
+
+
+def _feasible_program(part: Part, effort: Effort) -> Program | None:
+    effort.check_time()
+    program = build_program(part.terms, part.tree)
+    return None if program is None or hard_arcs_clash(program, effort) else program
+
+
+def _solve_parts(
+    pdg: PDG, work: Work, route: Callable[[Part, Program], Outcome], effort: Effort, progress: bool
+) -> tuple[list[SolvedPart] | None, list[str]]:
+    """Return the solved parts, or None if one cannot be met, and the reasons why any stopped short."""
+    solved: list[SolvedPart] = []
+    shortfalls = []
+    if not work.parts:
+        return solved, []
+    arcs = pdg.arcs
+    with progress_bar(work.plan.cells, "Solving", show=progress) as bar:
+        done = 0
+
+        def show(fraction: float) -> None:
+            bar.update(done + min(fraction, 1.0) * part.tree.cells - bar.n)
+
+        effort.on_progress = show
+        for part in work.parts:
+            program = _feasible_program(part, effort)
+            if program is None:
+                return None, []
+            outcome = route(part, program)
+            solved.append(solved_part(part, program, outcome, arcs))
+            shortfalls += [outcome.shortfall] if outcome.shortfall else []
+            done += part.tree.cells
+    return solved, shortfalls
+
+
+def _judge(solution: Solution, work: Work, tolerance: float, shortfalls: list[str]) -> None:
+    """Raise if the solution misses its tolerance, and warn if its marginals are in doubt."""
+    betas = [term.beta for part in work.parts for term in part.terms if 0 < term.beta < math.inf] or [1.0]
+    lower, upper = solution.bounds
+    conic = solution.method == "conic"
+    if solution.convex and not upper - lower <= tolerance * (min(betas) + abs(solution.inconsistency)):
+        shortfalls.append(f"the bounds [{lower:.9g}, {upper:.9g}] are wider than the tolerance of {tolerance:g}")
+    unmet = not solution.residual <= (_CONIC_FEASIBILITY if conic else FEASIBILITY)
+    if unmet:
+        shortfalls.append(f"the hard arcs are met only to {solution.residual:.1e}")
+    if shortfalls:
+        if conic:
+            advice = "Use method='newton', or a looser tolerance."
+        elif max(betas) > _WIDE_SPREAD * min(betas):
+            advice = (
+                f"The betas run from {min(betas):g} to {max(betas):g}: bring them within a factor of "
+                f"{_WIDE_SPREAD:g}, make the largest hard, or use a positive gamma."
+            )
+        elif unmet:
+            advice = "They may all but contradict each other: give one of them a large finite beta."
+        else:
+            advice = "Try another gamma, or a looser tolerance."
+        message = f"The solve fell short: {'; '.join(shortfalls)}. {advice} The best result is this error's `solution`."
+        raise ConvergenceError(message, solution)
+    if conic and solution.gamma == "0+":
+        doubt = (
+            "The conic route proves the inconsistency at 0+, but its marginals can be far off on all but small PDGs."
+        )
+        warnings.warn(f"{doubt} method='newton' estimates their error.", AccuracyWarning, stacklevel=3)
+    elif (solution.marginal_error or 0.0) > _LARGE_MARGINAL_ERROR:
+        doubt = (
+            f"The marginals at 0+ may be off by about {solution.marginal_error:.0e}, as the compromise is all but tied."
+        )
+        warnings.warn(
+            f"{doubt} The inconsistency is within its bounds. A positive gamma settles the tie.",
+            AccuracyWarning,
+            stacklevel=3,
+        )

@@ -1,0 +1,76 @@
+"""Bounds on the inconsistency, computed from a solver's numbers and never from its status."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.score import divergence_terms
+from pdg_bridge._solvers.dual import Dual, evaluate, shifted
+from pdg_bridge._solvers.program import Program
+from pdg_bridge._trees.passes import Calibration, cell_masses, maximum
+
+_ROUNDING = 1e-15  # relative error allowed for in each term of a sum
+
+
+class Certificate(NamedTuple):
+    """The score of a distribution, and the interval that holds the least score."""
+
+    score: float
+    lower: float
+    upper: float
+    residual: float  # the largest |mu(s,t) - mu(s) p(t|s)| on a hard arc
+
+
+def certify(program: Program, gamma: float, mu: Calibration, lower: float, multipliers: Floats) -> Certificate:
+    """Put a lower bound beside the score of mu, which is an upper bound. `gamma` is 0 for 0+.
+
+    Hard arcs are met only to a residual, so mu can score a little less than any feasible distribution. The
+    multipliers, gamma u, price that to first order. This part of the upper bound is an estimate.
+    """
+    mass = mu.mass[: len(program.log_p)]
+    value = score(program, gamma, mu)
+    miss = np.where(program.hard, mass - program.row_sums(mass) * np.exp(program.log_p), 0.0)
+    price = np.abs(np.add.reduceat(miss * multipliers, program.first_entry[:-1])).sum()
+    size = mass @ ((program.soft_beta + gamma * (1 + program.alpha)) * (1 - program.log_p) + np.abs(multipliers))
+    rounding = _ROUNDING * float(size)
+    lower = float(lower - rounding if gamma else max(lower - rounding, 0.0))
+    value = max(value, lower)
+    return Certificate(value, lower, value + float(price) + rounding, float(np.abs(miss).max()))
+
+
+def score(program: Program, gamma: float, mu: Calibration) -> float:
+    """Return OInc + gamma SInc, counting hard arcs as met."""
+    mass = mu.mass[: len(program.log_p)]
+    row_mass = program.row_sums(mass)
+    total = float(program.soft_beta @ divergence_terms(mass, row_mass, program.log_p))
+    if gamma:
+        cells = cell_masses(program.layout, mu)
+        entropy = -cells[cells > 0] @ mu.log_conditional[cells > 0]
+        total -= gamma * float(program.alpha @ divergence_terms(mass, row_mass, np.zeros(len(mass))) + entropy)
+    return total
+
+
+def lower_bound(dual: Dual, u: Floats) -> float:
+    """Return -gamma F(u), which no score at this gamma is below, whatever u is."""
+    return -dual.gamma * evaluate(dual, u).mu.log_z
+
+
+def limit_lower_bound(dual: Dual, u: Floats) -> float:
+    """Return min_x sum_a beta log(r/p), which no OInc is below, whatever u is. A hard arc adds -gamma u."""
+    program = dual.program
+    price = np.where(program.hard, dual.gamma, program.soft_beta * dual.eps)
+    return -maximum(program.layout, price * shifted(dual, u)[0])
+
+
+def refutes_hard_arcs(dual: Dual, direction: Floats) -> bool:
+    """Test a proof that the hard arcs cannot be met, given a dual in which every other arc is frozen.
+
+    Rows of u have mean 0 under p, so E[sum u] = 0 for any mu that meets the hard arcs. There is no such mu if the
+    sum is negative at every joint state.
+    """
+    program = dual.program
+    u = shifted(dual, direction)[0]
+    reach = np.maximum.reduceat(np.abs(u), np.flatnonzero(np.diff(program.term, prepend=-1)))
+    return maximum(program.layout, u) < -100 * _ROUNDING * math.fsum(reach)

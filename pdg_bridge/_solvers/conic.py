@@ -1,0 +1,159 @@
+"""The exponential conic program over the clique marginals, through cvxpy."""
+
+import threading
+import warnings
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+import scipy.sparse as sparse
+
+from pdg_bridge._errors import ConvergenceError, ModelError
+from pdg_bridge._model.arrays import Floats, log
+from pdg_bridge._model.names import listing
+from pdg_bridge._solvers.certificate import certify, limit_lower_bound, lower_bound
+from pdg_bridge._solvers.dual import dual_at
+from pdg_bridge._solvers.effort import Effort
+from pdg_bridge._solvers.outcome import Outcome
+from pdg_bridge._solvers.program import Program
+from pdg_bridge._trees.passes import Calibration, calibrate, cell_masses
+
+_OINC_SLACK = 1e-7  # how far the second stage may let OInc rise, in units of the smallest beta
+_NO_MASS = 1e-9  # cells with less are zero to a conic solver's accuracy
+_POLL = 0.1  # seconds between looks at the clock
+_OPTIONS: dict[str, dict[str, float]] = {
+    "CLARABEL": {"tol_gap_abs": 1e-10, "tol_gap_rel": 1e-10, "tol_feas": 1e-10},
+    "ECOS": {"abstol": 1e-10, "reltol": 1e-10, "feastol": 1e-10, "max_iters": 300},
+    "SCS": {"eps_abs": 1e-8, "eps_rel": 1e-8},
+}
+_TIME_OPTION = {"CLARABEL": "time_limit", "SCS": "time_limit_secs"}
+
+
+def checked_solver(solver: str | None) -> str:
+    """Return cvxpy's name for an installed solver."""
+    name = "CLARABEL" if solver is None else str(solver).upper()
+    if name not in cp.installed_solvers():
+        raise ModelError(f"The solver {solver!r} is not installed. Choose from {listing(cp.installed_solvers())}.")
+    return name
+
+
+def solve_conic(program: Program, gamma: float, solver: str, effort: Effort) -> Outcome:
+    """Solve a convex program. `gamma` is 0 for 0+, which takes a second stage to break ties."""
+    polytope = _Polytope(program)
+    unit, hard, p = program.unit, program.hard, np.exp(program.log_p)
+    weight = program.weight(gamma)
+    soft = ~hard & (weight > 0)
+    cost = cp.Constant(0.0)
+    if soft.any():
+        divergence = cp.rel_entr(polytope.mass[soft], polytope.row_mass[soft])
+        cost += (weight[soft] / unit) @ (divergence - cp.multiply(program.log_p[soft], polytope.mass[soft]))
+    if gamma:
+        cost += gamma / unit * polytope.structural_cost(program.log_p)
+    mu = polytope.minimise(cost, polytope.conditionals_equal(p, hard), solver, effort)
+
+    # The multipliers of mass = marginals(cells) are the slopes of the cost in mu(s,t), which are -gamma (base + u).
+    scale = gamma or unit
+    u = unit / scale * np.asarray(polytope.link.dual_value) - (program.alpha * program.log_p if gamma else 0.0)
+    dual = dual_at(program, scale, weight)
+    lower = lower_bound(dual, u) if gamma else limit_lower_bound(dual, u)
+    if not gamma:
+        effort.on_progress(0.5)
+        mu = _break_ties(polytope, mu, solver, effort)
+    return Outcome(mu.conditional, certify(program, gamma, mu, lower, scale * u), scale * u)
+
+
+def _break_ties(polytope: "_Polytope", nu: Calibration, solver: str, effort: Effort) -> Calibration:
+    """Minimise SInc among the distributions that have nu's conditionals and nu's OInc.
+
+    The published second stage asks only for the conditionals. That lets mu(S) move to rows where the tables
+    disagree. With the conditionals fixed, OInc is linear in mu, so one more inequality forbids it.
+    """
+    program = polytope.program
+    mass = nu.mass[: len(program.log_p)]
+    row_mass = program.row_sums(mass)
+    uniform = 1 / program.row_sums(np.ones(len(mass)))
+    table = np.divide(mass, row_mass, out=uniform, where=row_mass > 0)
+    log_table = np.log(np.where(table > 0, table, 1.0))
+    slope = program.soft_beta / program.unit * (log_table - program.log_p)
+    constraints = polytope.conditionals_equal(table, np.ones(len(mass), dtype=bool))
+    constraints.append(slope @ polytope.mass <= slope @ mass + _OINC_SLACK)
+    mu = polytope.minimise(polytope.structural_cost(log_table), constraints, solver, effort)
+    # The slack lends a trace of mass to cells that the first stage ruled out.
+    kept = cell_masses(program.layout, nu) > _NO_MASS
+    return calibrate(program.layout, np.zeros(len(mass)), np.where(kept, mu.log_conditional, -np.inf))
+
+
+class _Polytope:
+    """Clique marginals that agree on their separators, and the linear images of them that the costs read."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        layout = program.layout
+        cells, groups = len(layout.position), len(layout.slot)
+        cells_in_clique = np.diff(layout.first_cell[layout.first_group])
+        reader = np.repeat(np.arange(cells), np.repeat(layout.width, cells_in_clique))
+        into_buffer = _incidence(layout.reads, reader, (layout.size, cells))
+        self._group = np.repeat(np.arange(groups), np.diff(layout.first_cell))
+        into_groups = _incidence(self._group, np.arange(cells), (groups, cells))
+        into_rows = _incidence(program.row, np.arange(layout.entries), (len(program.first_entry) - 1, layout.entries))
+        is_root = np.repeat(layout.parent < 0, np.diff(layout.first_group))
+
+        self.cells, self.mass = cp.Variable(cells, nonneg=True), cp.Variable(layout.entries)
+        self.row_mass = (into_rows.T @ into_rows) @ self.mass
+        self._group_mass = (into_groups.T @ into_groups) @ self.cells
+        self.link = self.mass == into_buffer[: layout.entries] @ self.cells
+        self._agreement = (into_groups - into_buffer[layout.slot]) @ self.cells == is_root.astype(np.float64)
+
+    def structural_cost(self, log_table: Floats) -> cp.Expression:
+        """Return -H(mu) - sum_a alpha E[log table]."""
+        return cp.sum(cp.rel_entr(self.cells, self._group_mass)) - (self.program.alpha * log_table) @ self.mass
+
+    def conditionals_equal(self, table: Floats, entries: np.ndarray) -> list[cp.Constraint]:
+        """Return mu(s,t) = table(t|s) mu(s) on some entries. A row's last entry follows from the others."""
+        entries = entries.copy()
+        entries[self.program.first_entry[1:] - 1] = False
+        return [self.mass[entries] == cp.multiply(table[entries], self.row_mass[entries])] if entries.any() else []
+
+    def minimise(
+        self, cost: cp.Expression, constraints: list[cp.Constraint], solver: str, effort: Effort
+    ) -> Calibration:
+        """Solve, and return the exact distribution that has the result's clique conditionals."""
+        problem = cp.Problem(cp.Minimize(cost), [self.link, self._agreement, *constraints])
+        options = dict(_OPTIONS.get(solver, {}))
+        if solver in _TIME_OPTION and effort.time_left < np.inf:
+            options[_TIME_OPTION[solver]] = max(effort.time_left, _POLL)
+        advice = "Use method='newton', which is also faster."
+        try:
+            with warnings.catch_warnings(action="ignore"):  # the certificate judges accuracy
+                _interruptibly(lambda: problem.solve(solver=solver, **options), effort)
+        except cp.SolverError as error:
+            raise ConvergenceError(f"The conic solver {solver} failed on this PDG. {advice}") from error
+        effort.steps += problem.solver_stats.num_iters or 0
+        if self.cells.value is None or not np.isfinite(self.cells.value).all():
+            raise ConvergenceError(f"The conic solver {solver} found no solution ({problem.status}). {advice}")
+        cells = np.maximum(self.cells.value, _NO_MASS**2)
+        log_conditional = log(cells / np.bincount(self._group, cells)[self._group])
+        return calibrate(self.program.layout, np.zeros(self.program.layout.entries), log_conditional)
+
+
+def _incidence(rows: Any, columns: Any, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+
+
+def _interruptibly(call: Callable[[], object], effort: Effort) -> None:
+    """Run compiled code that never looks at signals in a thread, so that Ctrl-C and the time limit still work."""
+    result: Future[object] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(call())
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    while not wait([result], _POLL).done:
+        effort.check_time()
+    effort.check_time()
+    result.result()

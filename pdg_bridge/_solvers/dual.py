@@ -1,0 +1,138 @@
+"""The dual problem, and its points.
+
+KL(mu(S,T) || p mu(S)) is the maximum over tables r of E[log(r/p)]. Swapping that maximum with the minimum over mu
+leaves one unknown u for each entry, and a smooth convex function to minimise:
+
+    r    = p exp(-eps u)           each row of u is shifted so that r sums to 1; eps = gamma / (beta - gamma alpha)
+    mu   = exp(base + u) / Z       summed over the entries that a joint state reads; base = alpha log p
+    F(u) = log Z                   with gradient  mu(s,t) - mu(s) r(t|s)
+
+A hard arc has eps = 0, so r = p, and its rows are shifted to E_p[u] = 0. With eps = inf an arc is frozen: u = 0.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._model.arrays import Floats, Ints
+from pdg_bridge._solvers.program import Program
+from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.passes import Calibration, calibrate
+
+
+class Dual(NamedTuple):
+    """The dual of a program at one gamma."""
+
+    program: Program
+    gamma: float
+    base: Floats
+    eps: Floats
+
+
+class Point(NamedTuple):
+    """A value of u, and what follows from it."""
+
+    dual: Dual
+    u: Floats
+    log_r: Floats
+    r: Floats
+    mu: Calibration
+    row_mass: Floats  # mu(s), for each entry
+    gradient: Floats
+
+    @property
+    def mass(self) -> Floats:
+        """mu(s,t), for each entry."""
+        return self.mu.mass[: len(self.u)]
+
+    @property
+    def error(self) -> float:
+        """The largest component of the gradient."""
+        return float(np.abs(self.gradient).max())
+
+
+def dual_at(program: Program, gamma: float, weight: Floats, base: Floats | None = None) -> Dual:
+    """Return the dual with the given weights w. An entry whose w is not positive is frozen."""
+    eps = np.divide(gamma, weight, out=np.full(len(weight), np.inf), where=weight > 0)
+    return Dual(program, gamma, program.alpha * program.log_p if base is None else base, eps)
+
+
+def evaluate(dual: Dual, u: Floats) -> Point:
+    """Return the point at u, computed from the tables. Its `mu.log_z` is F(u)."""
+    u, log_r = shifted(dual, u)
+    return _point(dual, u, log_r, calibrate(dual.program.layout, dual.base + u))
+
+
+def shifted(dual: Dual, u: Floats) -> tuple[Floats, Floats]:
+    """Return u with its rows shifted so that r sums to 1, and log r."""
+    u, log_r = u.copy(), dual.program.log_p.copy()
+    _shift_rows(dual.program.first_entry, dual.eps, np.exp(log_r), log_r, u, False)
+    return u, log_r
+
+
+def advance(point: Point, step: Floats) -> Point:
+    """Return the point at u + step, computed from `point`. Its `mu.log_z` is the change in F.
+
+    Near 0+, u reaches 1e8 and cancels within each cell. Starting from the conditionals that are left after the
+    cancellation keeps that rounding error the same from step to step, so a Newton method converges in spite of it.
+    """
+    dual, step, log_r = point.dual, step.copy(), point.log_r.copy()
+    _shift_rows(dual.program.first_entry, dual.eps, point.r, log_r, step, True)
+    return _point(dual, point.u + step, log_r, calibrate(dual.program.layout, step, point.mu.log_conditional))
+
+
+def _point(dual: Dual, u: Floats, log_r: Floats, mu: Calibration) -> Point:
+    r, row_mass, gradient = np.empty_like(u), np.empty_like(u), np.empty_like(u)
+    _gradient(dual.program.first_entry, dual.eps, log_r, mu.mass, r, row_mass, gradient)
+    return Point(dual, u, log_r, r, mu, row_mass, gradient)
+
+
+@kernel
+def _shift_rows(first_entry: Ints, eps: Floats, r: Floats, log_r: Floats, step: Floats, normalised: bool) -> None:
+    """Multiply r by exp(-eps step) in `log_r`, and shift each row of `step` by whatever makes the result sum to 1."""
+    for row in range(len(first_entry) - 1):
+        start, end = first_entry[row], first_entry[row + 1]
+        rate = eps[start]
+        if rate == math.inf:
+            for i in range(start, end):
+                step[i] = 0.0
+            continue
+        mean = reach = 0.0
+        for i in range(start, end):
+            mean += r[i] * step[i]
+            reach = max(reach, rate * abs(step[i]))
+        if rate == 0:
+            for i in range(start, end):
+                step[i] -= mean
+            continue
+        total = 0.0
+        if normalised and reach < 0.5:
+            for i in range(start, end):
+                total += r[i] * math.expm1(-rate * step[i])
+            log_total = math.log1p(total)
+        else:
+            top = -math.inf
+            for i in range(start, end):
+                top = max(top, log_r[i] - rate * step[i])
+            for i in range(start, end):
+                total += math.exp(log_r[i] - rate * step[i] - top)
+            log_total = top + math.log(total)
+        for i in range(start, end):
+            log_r[i] -= rate * step[i] + log_total
+            step[i] += log_total / rate
+
+
+@kernel
+def _gradient(
+    first_entry: Ints, eps: Floats, log_r: Floats, mass: Floats, r: Floats, row_mass: Floats, gradient: Floats
+) -> None:
+    """g = mu(s,t) - mu(s) r(t|s), and 0 on frozen rows."""
+    for row in range(len(first_entry) - 1):
+        start, end = first_entry[row], first_entry[row + 1]
+        total = 0.0
+        for i in range(start, end):
+            total += mass[i]
+        for i in range(start, end):
+            r[i], row_mass[i] = math.exp(log_r[i]), total
+            gradient[i] = mass[i] - total * r[i] if eps[i] < math.inf else 0.0

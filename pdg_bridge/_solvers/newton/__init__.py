@@ -1,0 +1,1 @@
+"""The Newton method on the dual of the conic program."""

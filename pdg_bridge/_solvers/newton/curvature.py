@@ -1,0 +1,96 @@
+"""The damped Hessian of F, as a product with a vector.
+
+H d = J' Cov_mu J d + diagonal * d,    where J d = d - E_r[d | s]
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._model.arrays import Floats, Ints
+from pdg_bridge._solvers.dual import Point
+from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.layout import Layout, restrict
+from pdg_bridge._trees.passes import cell_masses
+
+VANISHED = 1e-20  # cells with less mass are left out of the Hessian; the damping's floor outweighs them
+
+
+class Curvature(NamedTuple):
+    """Everything that a product reads. The layout has only the cells whose mass has not vanished."""
+
+    layout: Layout
+    conditional: Floats  # for each cell
+    mass: Floats  # for each buffer position
+    first_entry: Ints  # for each row
+    row: Ints  # for each entry, as are the rest
+    r: Floats
+    free: Floats  # 1, or 0 if the entry is frozen
+    diagonal: Floats
+
+
+def curvature_at(point: Point, damping: Floats) -> Curvature:
+    """Return the Hessian at a point, with `damping` added to its diagonal."""
+    program, conditional = point.dual.program, point.mu.conditional
+    layout = program.layout
+    keep = cell_masses(layout, point.mu) > VANISHED
+    if not keep.all():
+        layout, conditional = restrict(layout, keep), conditional[keep]
+        conditional /= np.repeat(np.add.reduceat(conditional, layout.first_cell[:-1]), np.diff(layout.first_cell))
+    free = np.isfinite(point.dual.eps)
+    diagonal = np.where(free, point.dual.eps, 1.0) * point.row_mass * point.r + damping
+    mass = point.mu.mass
+    return Curvature(layout, conditional, mass, program.first_entry, program.row, point.r, free * 1.0, diagonal)
+
+
+@kernel
+def product(hessian: Curvature, d: Floats) -> Floats:
+    """Return H d."""
+    first_entry, r, free = hessian.first_entry, hessian.r, hessian.free
+    value, change, out = np.zeros(hessian.layout.size), np.zeros(hessian.layout.size), np.empty(len(d))
+    for row in range(len(first_entry) - 1):
+        mean = 0.0
+        for i in range(first_entry[row], first_entry[row + 1]):
+            mean += r[i] * d[i]
+        for i in range(first_entry[row], first_entry[row + 1]):
+            value[i] = (d[i] - mean) * free[i]
+    _covariance(hessian.layout, hessian.conditional, hessian.mass, value, change)
+    for row in range(len(first_entry) - 1):
+        total = 0.0
+        for i in range(first_entry[row], first_entry[row + 1]):
+            total += change[i]
+        for i in range(first_entry[row], first_entry[row + 1]):
+            out[i] = (change[i] - r[i] * total) * free[i] + hessian.diagonal[i] * d[i]
+    return out
+
+
+@kernel
+def _covariance(layout: Layout, conditional: Floats, mass: Floats, value: Floats, change: Floats) -> None:
+    """Write the covariance of each entry's indicator with the sum of `value` into `change`.
+
+    Up: h(cell) is the sum of its inputs, and the message is m = E[h | group].
+    Down: delta(cell) = mu(cell | group) (mu(group) (h - m) + delta(group)), added into each of the cell's inputs.
+    """
+    first_cell, reads, slot = layout.first_cell, layout.reads, layout.slot
+    h, read = np.empty(len(conditional)), 0
+    for k in range(len(layout.width)):
+        width = layout.width[k]
+        for g in range(layout.first_group[k], layout.first_group[k + 1]):
+            mean = 0.0
+            for c in range(first_cell[g], first_cell[g + 1]):
+                total = 0.0
+                for j in range(read, read + width):
+                    total += value[reads[np.uint64(j)]]
+                read += width
+                h[c] = total
+                mean += conditional[c] * total
+            value[slot[g]] = mean
+    for k in range(len(layout.width) - 1, -1, -1):
+        width, read = layout.width[k], layout.first_read[k]
+        for g in range(layout.first_group[k], layout.first_group[k + 1]):
+            weight, mean, above = mass[slot[g]], value[slot[g]], change[slot[g]]
+            for c in range(first_cell[g], first_cell[g + 1]):
+                delta = conditional[c] * (weight * (h[c] - mean) + above)
+                for j in range(read, read + width):
+                    change[reads[np.uint64(j)]] += delta
+                read += width

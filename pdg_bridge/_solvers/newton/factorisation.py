@@ -1,0 +1,229 @@
+"""The Newton system solved exactly, by Gaussian elimination along the clique tree.
+
+The solution of (J' Cov J + D) d = b is the posterior mean of a Gaussian model. The prior is d ~ N(b/D, 1/D). A cell's
+value h is the sum of its inputs. Each cell is observed with noise of variance 1/mu(cell), and what is observed is
+that the cells of a group are equal; their common value, less the noise's weighted mean, is the group's message m.
+
+So a clique builds the covariance of its noisy cells, replaces each by its difference from the heaviest cell of its
+group, and runs Cholesky elimination on the differences. What is left is the covariance of m, which goes to the
+parent. The cost is cubic in a clique's cells, which is why it matters that vanished cells are dropped first.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._model.arrays import Floats, Ints
+from pdg_bridge._solvers.newton.curvature import Curvature
+from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.layout import Layout
+
+
+class Factors(NamedTuple):
+    """Each clique's eliminated matrix. Its rows are the differences, and then the groups' heaviest cells."""
+
+    first_value: Ints  # for each clique, into `values`
+    values: Floats
+    place: Ints  # for each cell, its row in its clique's matrix
+    variance: Floats  # for each entry, 1/D; 0 if it is frozen
+
+
+def factorisation_cost(layout: Layout) -> tuple[float, float]:
+    """Return the time of a factorisation, in Hessian products, and its memory in bytes."""
+    cells = np.diff(layout.first_cell[layout.first_group]).astype(np.float64)
+    groups = np.diff(layout.first_group).astype(np.float64)
+    squares = cells * cells
+    # Measured: relative to one read in a product, a multiply-add costs 0.08 and filling an element 0.35.
+    work = 0.08 * (squares @ cells - groups**2 @ groups) / 6 + 0.35 * squares @ (layout.width + 3)
+    return float(work / (len(layout.reads) + 2 * len(layout.position) + layout.entries)), float(8 * squares.sum())
+
+
+def factorise(hessian: Curvature) -> Factors:
+    """Eliminate the whole tree."""
+    layout = hessian.layout
+    cells = np.diff(layout.first_cell[layout.first_group]).astype(np.int64)
+    first_value = np.concatenate([[0], np.cumsum(cells * cells)])
+    place = np.empty(len(layout.position), dtype=np.int64)
+    factors = Factors(first_value, np.zeros(first_value[-1]), place, hessian.free / hessian.diagonal)
+    _factorise(hessian, factors)
+    return factors
+
+
+def solve_factorised(hessian: Curvature, factors: Factors, b: Floats) -> Floats:
+    """Return d with H d = b, to about 1e-16 of the condition number."""
+    force = np.zeros(hessian.layout.size)
+    _substitute(hessian.layout, factors, _centred(hessian, b * factors.variance), force)
+    force = force[: len(b)]
+    return (b - force + hessian.r * np.add.reduceat(force, hessian.first_entry[:-1])[hessian.row]) * factors.variance
+
+
+def _centred(hessian: Curvature, d: Floats) -> Floats:
+    return d - np.add.reduceat(hessian.r * d, hessian.first_entry[:-1])[hessian.row]
+
+
+@kernel
+def _factorise(hessian: Curvature, factors: Factors) -> None:
+    layout, place = hessian.layout, factors.place
+    first_cell, first_group = layout.first_cell, layout.first_group
+    # Cov(J d)[i, j] = variance[i] [i = j] + half[i] + half[j], within a row.
+    half = np.empty(layout.entries)
+    for row in range(len(hessian.first_entry) - 1):
+        shared = 0.0
+        for i in range(hessian.first_entry[row], hessian.first_entry[row + 1]):
+            shared += hessian.r[i] ** 2 * factors.variance[i]
+        for i in range(hessian.first_entry[row], hessian.first_entry[row + 1]):
+            half[i] = shared / 2 - hessian.r[i] * factors.variance[i]
+    sender, sender_row = np.full(layout.size, -1), np.zeros(layout.size, np.int64)
+    for k in range(len(layout.width)):
+        start, groups = first_cell[first_group[k]], first_group[k + 1] - first_group[k]
+        n, width = np.int64(first_cell[first_group[k + 1]]) - start, layout.width[k]
+        matrix = factors.values[factors.first_value[k] : factors.first_value[k + 1]].reshape((n, n))
+        heaviest, noise, inputs = np.empty(n - groups, np.int64), np.empty(n), np.empty((width, n), np.int64)
+        differences = 0
+        for g in range(first_group[k], first_group[k + 1]):
+            top, last = first_cell[g], n - (first_group[k + 1] - g)
+            for c in range(first_cell[g], first_cell[g + 1]):
+                if hessian.conditional[c] > hessian.conditional[top]:
+                    top = c
+            for c in range(first_cell[g], first_cell[g + 1]):
+                place[c] = last if c == top else differences
+                if c != top:
+                    heaviest[differences] = last
+                    differences += 1
+                noise[place[c]] = 1 / (hessian.mass[layout.slot[g]] * hessian.conditional[c])
+                for j in range(width):
+                    inputs[j, place[c]] = layout.reads[layout.first_read[k] + (np.int64(c) - start) * width + j]
+            sender[layout.slot[g]], sender_row[layout.slot[g]] = k, last
+        for j in range(width):
+            if inputs[j, 0] < layout.entries:
+                _add_table(matrix, inputs[j], hessian.row, half, factors.variance)
+            else:
+                _add_message(matrix, inputs[j], sender, sender_row, factors)
+        _eliminate(matrix, heaviest, noise)
+        for g in range(groups):
+            matrix[differences + g, differences + g] -= 1 / hessian.mass[layout.slot[first_group[k] + g]]
+
+
+@kernel
+def _add_table(matrix: Floats, entry: Ints, row: Ints, half: Floats, variance: Floats) -> None:
+    """Add the prior covariance of the entries that the cells read from one table."""
+    n = len(entry)
+    rows, halves = np.empty(n, np.int64), np.empty(n)
+    for a in range(n):
+        rows[a], halves[a] = row[entry[a]], half[entry[a]]
+    for a in range(n):
+        line, own_row, own_entry, own_half, own_variance = matrix[a], rows[a], entry[a], halves[a], variance[entry[a]]
+        for b in range(n):
+            shared = halves[b] + own_half + (own_variance if entry[b] == own_entry else 0.0)
+            line[b] += shared if rows[b] == own_row else 0.0
+
+
+@kernel
+def _add_message(matrix: Floats, slot: Ints, sender: Ints, sender_row: Ints, factors: Factors) -> None:
+    """Add the covariance of one child's message. A separator state that the child has dropped sends nothing."""
+    n, child = len(slot), -1
+    rows, sent = np.empty(n, np.uint64), np.empty(n)
+    for a in range(n):
+        rows[a], sent[a] = sender_row[slot[a]], sender[slot[a]] >= 0
+        child = max(child, sender[slot[a]])
+    if child >= 0:
+        first = factors.first_value[child]
+        size = round(math.sqrt(factors.first_value[child + 1] - first))
+        for a in range(n):
+            if sent[a]:
+                line, source = matrix[a], factors.values[first + np.int64(rows[a]) * size :]
+                for b in range(n):
+                    line[b] += sent[b] * source[rows[b]]
+
+
+@kernel
+def _eliminate(matrix: Floats, heaviest: Ints, noise: Floats) -> None:
+    """Add the noise, take differences, and leave their Cholesky rows above the Schur complement."""
+    n, differences = len(noise), len(heaviest)
+    for a in range(n):
+        matrix[a, a] += noise[a]
+    for a in range(differences):
+        line, other = matrix[a, a:], matrix[heaviest[a], a:]
+        for b in range(n - a):
+            line[b] -= other[b]
+        for b in range(a, differences):
+            matrix[a, b] -= matrix[a, np.uint64(heaviest[b])]
+    for a in range(n):
+        line, done = matrix[a, a:], min(a, differences)
+        for k in range(0, done - 3, 4):
+            w, x, y, z = matrix[k, a:], matrix[k + 1, a:], matrix[k + 2, a:], matrix[k + 3, a:]
+            w0, x0, y0, z0 = w[0], x[0], y[0], z[0]
+            for b in range(n - a):
+                line[b] = line[b] - w0 * w[b] - x0 * x[b] - y0 * y[b] - z0 * z[b]
+        for k in range(done - done % 4, done):
+            w = matrix[k, a:]
+            w0 = w[0]
+            for b in range(n - a):
+                line[b] -= w0 * w[b]
+        if a < differences:
+            line[0] = max(line[0], noise[a])  # true in exact arithmetic
+            scale = 1 / math.sqrt(line[0])
+            for b in range(n - a):
+                line[b] *= scale
+        else:
+            for b in range(a + 1, n):
+                matrix[b, a] = matrix[a, b]
+
+
+@kernel
+def _substitute(layout: Layout, factors: Factors, prior_mean: Floats, force: Floats) -> None:
+    """Pass the means up the tree, and pass down the force that the observations put on each input."""
+    first_cell, first_group, place, reads = layout.first_cell, layout.first_group, factors.place, layout.reads
+    mean, rows = np.zeros(layout.size), np.empty(len(place))
+    for i in range(layout.entries):
+        mean[i] = prior_mean[i]
+    for k in range(len(layout.width)):
+        y, width, read = (
+            rows[first_cell[first_group[k]] : first_cell[first_group[k + 1]]],
+            layout.width[k],
+            layout.first_read[k],
+        )
+        n = len(y)
+        offset = n - first_group[k + 1]  # a group's number, plus this, is the row of its heaviest cell
+        for g in range(first_group[k], first_group[k + 1]):
+            for c in range(first_cell[g], first_cell[g + 1]):
+                total = 0.0
+                for j in range(read, read + width):
+                    total += mean[reads[j]]
+                y[place[c]], read = total, read + width
+            for c in range(first_cell[g], first_cell[g + 1]):
+                if place[c] != offset + g:
+                    y[place[c]] -= y[offset + g]
+        for a in range(offset + first_group[k]):
+            line, rest = factors.values[factors.first_value[k] + a * (n + 1) :], y[a:]
+            solved = rest[0] / line[0]
+            for b in range(n - a):
+                rest[b] -= solved * line[b]
+            rest[0] = solved
+        for g in range(first_group[k], first_group[k + 1]):
+            mean[layout.slot[g]] = y[offset + g]
+    for k in range(len(layout.width) - 1, -1, -1):
+        y, width, read = (
+            rows[first_cell[first_group[k]] : first_cell[first_group[k + 1]]],
+            layout.width[k],
+            layout.first_read[k],
+        )
+        n = len(y)
+        offset = n - first_group[k + 1]
+        for g in range(first_group[k], first_group[k + 1]):
+            y[offset + g] = force[layout.slot[g]]
+        for a in range(offset + first_group[k] - 1, -1, -1):
+            line, rest = factors.values[factors.first_value[k] + a * (n + 1) :], y[a:]
+            total = rest[0]
+            for b in range(1, n - a):
+                total -= line[b] * rest[b]
+            rest[0] = total / line[0]
+        for g in range(first_group[k], first_group[k + 1]):
+            for c in range(first_cell[g], first_cell[g + 1]):
+                if place[c] != offset + g:
+                    y[offset + g] -= y[place[c]]
+            for c in range(first_cell[g], first_cell[g + 1]):
+                for j in range(read, read + width):
+                    force[reads[j]] += y[place[c]]
+                read += width

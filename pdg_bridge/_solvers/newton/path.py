@@ -1,0 +1,111 @@
+"""Following the minimum of F from a large gamma, where it is easy to find, down to the one that was asked for."""
+
+import math
+
+import numpy as np
+
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._solvers.dual import Dual, Point, dual_at, evaluate
+from pdg_bridge._solvers.newton.centring import centre, polish
+from pdg_bridge._solvers.newton.linear import LinearSolver
+from pdg_bridge._solvers.outcome import Waypoint
+from pdg_bridge._solvers.program import Program
+
+TIGHT = 1e-11  # the largest gradient at the end of a path
+_LOOSE = 1e-3  # and on the way, where it is also at most a tenth of gamma
+_FIRST_EPS = 0.3  # at the start, the strongest arc has this eps
+_WAYPOINT_EPS = 2e-3  # below this eps, a warm start takes more steps than the path does
+_WARM_STEPS = 30
+# The stride in log gamma halves while a predicted point's gradient is too large, and doubles when it is small.
+_STRIDES = (0.01, math.log(2), math.log(8))  # the least, the usual most, and the most once the path runs straight
+_TOO_FAR, _NEAR, _STRAIGHT = 0.3, 0.1, 1e-3
+
+
+class Path:
+    """The minima of F for one program. `point` is the latest, and `previous` the one before.
+
+    Above `knee`, gamma stops lowering the weights w = beta - gamma alpha. Each dual on the way is then convex, however
+    high the path has to start for the strongest arc's sake.
+    """
+
+    def __init__(self, program: Program, target: float, linear: LinearSolver, base: Floats | None = None) -> None:
+        self.program, self.linear = program, linear
+        self._target, self._base = target, base
+        weight = program.weight(target)
+        self._soft = ~program.hard & (weight > 0)
+        curved = self._soft & (program.alpha > 0)
+        self._knee = max(target, 0.5 * np.min(program.beta[curved] / program.alpha[curved], initial=math.inf))
+        self._strongest = float(np.max(weight[self._soft], initial=0.0))
+        self._start = max(target, _FIRST_EPS * self._strongest)
+        self._stride = _STRIDES[1] / 2
+        self.point: Point
+        self.previous: Point | None = None
+        self.waypoint: Waypoint
+
+    def dual(self, gamma: float) -> Dual:
+        """Return the dual at one gamma of the path."""
+        weight = np.where(self._soft | self.program.hard, self.program.weight(min(gamma, self._knee)), 0.0)
+        return dual_at(self.program, gamma, weight, self._base)
+
+    def begin(self, warm: Waypoint | None) -> None:
+        """Find the first point: from a waypoint of a similar program if that works, and otherwise from the tables."""
+        if warm is not None and len(warm.u) == len(self.program.log_p):
+            dual = self.dual(min(max(self._target, warm.gamma), self._start))
+            guess = _lowest(dual, [warm.u, _keeping_r(warm, dual)])
+            point = centre(guess, self._tolerance(dual.gamma), self.linear, _WARM_STEPS)
+            if point.error <= self._tolerance(dual.gamma):
+                self._arrive(point, first=True)
+                return
+        program = self.program
+        u = np.where(program.hard & (program.alpha == 0), program.log_p, 0.0)
+        point = _lowest(self.dual(self._start), [u, 0 * u] if u.any() else [u])
+        self._arrive(centre(point, self._tolerance(self._start), self.linear), first=True)
+
+    def descend(self, gamma: float) -> None:
+        """Follow the path down to gamma, and end on a polished point."""
+        while self.point.dual.gamma > gamma:
+            guess = self._predict(gamma)
+            self.previous = self.point
+            self._arrive(centre(guess, self._tolerance(guess.dual.gamma), self.linear))
+        self._arrive(polish(self.point, TIGHT, self.linear))
+
+    def _tolerance(self, gamma: float) -> float:
+        return max(TIGHT, min(_LOOSE, 0.1 * gamma / self.program.unit))
+
+    def _arrive(self, point: Point, *, first: bool = False) -> None:
+        self.point, gamma = point, point.dual.gamma
+        if first or gamma >= _WAYPOINT_EPS * self._strongest:
+            self.waypoint = Waypoint(gamma, point.dual.eps, point.u)
+        if self._start > self._target:
+            self.linear.effort.on_progress(math.log(self._start / gamma) / math.log(self._start / self._target))
+
+    def _predict(self, lowest: float) -> Point:
+        """Guess the next point by keeping r, or by extrapolating u linearly in 1 / gamma: whichever has the lower F."""
+        point, previous = self.point, self.previous
+        here = point.dual.gamma
+        while True:
+            gamma = here * math.exp(-self._stride)
+            dual = self.dual(lowest if gamma < lowest * math.exp(self._stride / 3) else gamma)
+            guesses = [_keeping_r(Waypoint(here, point.dual.eps, point.u), dual)]
+            if previous is None:
+                guesses.append(point.u)
+            else:
+                reach = (1 / dual.gamma - 1 / here) / (1 / here - 1 / previous.dual.gamma)
+                guesses.append(point.u + reach * (point.u - previous.u))
+            guess = _lowest(dual, guesses)
+            if guess.error <= _TOO_FAR or self._stride <= _STRIDES[0]:
+                break
+            self._stride /= 2
+        most = _STRIDES[2] if guess.error < _STRAIGHT else _STRIDES[1]
+        self._stride = min(most, self._stride * (2 if guess.error < _NEAR else 1))
+        return guess
+
+
+def _keeping_r(old: Waypoint, dual: Dual) -> Floats:
+    """Return the u that gives the same r under a new eps. A hard arc keeps gamma u."""
+    soft = (old.eps > 0) & (old.eps < math.inf) & (dual.eps > 0)
+    return old.u * np.divide(old.eps, dual.eps, out=np.full(len(old.u), old.gamma / dual.gamma), where=soft)
+
+
+def _lowest(dual: Dual, guesses: list[Floats]) -> Point:
+    return min((evaluate(dual, u) for u in guesses), key=lambda point: point.mu.log_z)

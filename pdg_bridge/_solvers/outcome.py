@@ -1,0 +1,28 @@
+"""What every route hands back for one program."""
+
+from typing import NamedTuple
+
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._solvers.certificate import Certificate
+
+TREND_RATIO = 0.25  # the last gamma of the path to 0+, over the one before
+
+
+class Waypoint(NamedTuple):
+    """A point of the dual from which a later solve of a similar program can start."""
+
+    gamma: float
+    eps: Floats
+    u: Floats
+
+
+class Outcome(NamedTuple):
+    """A compromise on the program's layout, and what is known of its quality."""
+
+    conditional: Floats  # for each cell, P(cell | group)
+    certificate: Certificate
+    multipliers: Floats  # for each entry, gamma u
+    earlier: Floats | None = None  # the conditionals from before the end of a limit, where some mass may be vanishing
+    marginal_error: float | None = None  # estimated, at 0+
+    waypoint: Waypoint | None = None
+    shortfall: str | None = None  # why the route stopped short of its goal, if it did

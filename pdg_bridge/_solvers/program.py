@@ -1,0 +1,120 @@
+"""Terms as flat arrays over a clique tree, with everything that zeros forbid removed: what every route solves."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pdg_bridge._model.arc import row_entries
+from pdg_bridge._model.arrays import Bools, Floats, Ints, log
+from pdg_bridge._solvers.terms import Term
+from pdg_bridge._trees.layout import Layout, lay_out, restrict
+from pdg_bridge._trees.passes import Calibration, cell_masses, support
+from pdg_bridge._trees.tree import CliqueTree
+
+_WEIGHT_ROUNDING = 1e-12  # beta - gamma alpha counts as 0 when it is this small a part of beta
+
+
+@dataclass(frozen=True)
+class Program:
+    """The score of mu is sum over entries of  mu(s,t) [ (beta - gamma alpha) log mu(t|s) - beta log p ] - gamma H(mu).
+
+    Only live entries are here: those that some joint state can reach. Each of the first four arrays has one value
+    for each. Hard entries have beta = inf.
+    """
+
+    log_p: Floats
+    alpha: Floats
+    beta: Floats
+    term: Ints  # which term the entry belongs to
+    first_entry: Ints  # for each row, and one more to mark the end
+    live: Bools  # for each of the terms' entries, whether it is here
+    tree: CliqueTree
+    layout: Layout
+
+    @cached_property
+    def hard(self) -> Bools:
+        """Which entries belong to hard arcs."""
+        return np.isinf(self.beta)
+
+    @cached_property
+    def soft_beta(self) -> Floats:
+        """Beta, with 0 for hard entries."""
+        return np.where(self.hard, 0.0, self.beta)
+
+    @cached_property
+    def row(self) -> Ints:
+        """The row of each entry."""
+        return np.repeat(np.arange(len(self.first_entry) - 1), np.diff(self.first_entry))
+
+    @cached_property
+    def unit(self) -> float:
+        """The smallest positive finite beta, or 1 if there is none. Tolerances are relative to it."""
+        soft = self.soft_beta[self.soft_beta > 0]
+        return float(soft.min()) if len(soft) else 1.0
+
+    def row_sums(self, values: Floats) -> Floats:
+        """Return, for each entry, the sum of `values` over its row."""
+        return np.add.reduceat(values, self.first_entry[:-1])[self.row]
+
+    def marginals(self, mu: Calibration) -> Floats:
+        """Return the marginals of all the variables, end to end."""
+        layout = self.layout
+        sizes = np.array([self.tree.sizes[clique[-1]] for clique in self.tree.cliques])
+        cells = np.diff(layout.first_cell[layout.first_group])
+        state = np.repeat(np.cumsum(sizes) - sizes, cells) + layout.position % np.repeat(sizes, cells)
+        return np.bincount(state, cell_masses(layout, mu)).astype(np.float64)
+
+    def weight(self, gamma: float) -> Floats:
+        """Return w = beta - gamma alpha for each entry. The score is convex if none is negative."""
+        weight = self.beta - gamma * self.alpha
+        return np.where(np.abs(weight) <= _WEIGHT_ROUNDING * self.soft_beta, 0.0, weight)
+
+
+def weight_sign(term: Term, gamma: float) -> int:
+    """Return the sign of a term's w = beta - gamma alpha, rounded as in `Program.weight`."""
+    weight = term.beta - gamma * term.alpha
+    return 0 if term.beta < math.inf and abs(weight) <= _WEIGHT_ROUNDING * term.beta else 1 if weight > 0 else -1
+
+
+def term_rows(term: Term) -> Floats:
+    """Return a term's table as a matrix of rows."""
+    return term.table.reshape(math.prod(term.table.shape[: len(term.given)]), -1)
+
+
+def build_program(terms: Sequence[Term], tree: CliqueTree) -> Program | None:
+    """Return the program of some terms, or None if their zeros forbid every joint state."""
+    stated = [row_entries(term_rows(term)) for term in terms]
+    counts = np.array([len(entries.p) for entries in stated])
+    p = np.concatenate([entries.p for entries in stated])
+    of_cell = np.concatenate([entries.of_cell for entries in stated])
+    of_cell += np.repeat(np.cumsum(counts) - counts, [term.table.size for term in terms])
+    row_sizes = np.concatenate([entries.row_sizes for entries in stated])
+    row = np.repeat(np.arange(len(row_sizes)), row_sizes)
+    owner = np.repeat(np.arange(len(terms)), counts)
+    alpha, beta = np.array([(term.alpha, term.beta) for term in terms]).T[:, owner]
+
+    layout = lay_out(tree, [term.scope for term in terms], np.where(p[of_cell] > 0, of_cell, -1), len(p))
+    allowed = p > 0
+    while True:
+        cells, live = support(layout, allowed)
+        if not live.any():
+            return None
+        # A hard row cannot be met once it has lost an entry, so it must get no mass.
+        lost = np.bincount(row, np.where(live, 0.0, p))[row]
+        doomed = live & np.isinf(beta) & (lost > 0)
+        if not doomed.any():
+            break
+        allowed = live & ~doomed
+
+    if not cells.all():
+        layout = restrict(layout, cells)
+    position = np.cumsum(np.concatenate([live, np.ones(layout.size - len(p), dtype=bool)]), dtype=np.uint32) - 1
+    dead = len(p) - int(live.sum())
+    layout = layout._replace(
+        entries=len(p) - dead, size=layout.size - dead, slot=position[layout.slot], reads=position[layout.reads]
+    )
+    first_entry = np.flatnonzero(np.diff(row[live], prepend=-1, append=-1)).astype(np.uint32)
+    return Program(log(p[live]), alpha[live], beta[live], owner[live], first_entry, live, tree, layout)
