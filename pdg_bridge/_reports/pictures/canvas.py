@@ -1,0 +1,67 @@
+"""What the pictures share: where they are drawn, their colours, and names that stay text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pdg_bridge._reports.wording import shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+FONT_SIZE = 9
+INK = "#222222"
+GREY = "#9a9a9a"
+FAINT = "#e3e3e3"
+# Okabe and Ito's colours, which people with any kind of colour blindness can tell apart
+COLOURS = ("#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#d55e00")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")  # one more than the colours, so that 42 pairs differ
+LABEL_WIDTH = 40  # characters
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """The caller's Axes or, failing that, a new figure. Only a new one for the caller to show involves pyplot."""
+
+    ax: "Axes | None"
+    pyplot: bool = True
+
+    def axes(self, width: float, height: float) -> "Axes":
+        """Return the Axes to draw on. The size, in inches, is that of a new figure."""
+        return self.ax if self.ax is not None else self.figure(width, height).add_subplot()
+
+    def figure(self, width: float, height: float) -> "Figure":
+        """Return a new figure."""
+        if self.pyplot:
+            import matplotlib.pyplot as plt
+
+            return plt.figure(figsize=(width, height), layout="constrained")
+        from matplotlib.figure import Figure
+
+        return Figure(figsize=(width, height), layout="constrained")
+
+
+def literal(text: str, width: int = LABEL_WIDTH) -> str:
+    """Shorten a label, and stop matplotlib from reading any of it as a formula."""
+    return shortened(text, width).replace("$", r"\$")
+
+
+def series_style(position: int) -> dict[str, Any]:
+    """Return the colour and the marker of a source or a state."""
+    return {"color": COLOURS[position % len(COLOURS)], "marker": MARKERS[position % len(MARKERS)]}
+
+
+def add_legend(ax: "Axes", handles: Sequence[Any], labels: Sequence[str], **placement: Any) -> None:
+    """Add a legend. The labels are set afterwards, since matplotlib may drop those that start with an underscore."""
+    legend = ax.legend(handles, ["label"] * len(handles), frameon=False, fontsize=FONT_SIZE, **placement)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(literal(label))
+
+
+def tidy(ax: "Axes", grid: str) -> None:
+    """Give a chart light grid lines along the "x" or the "y" axis, and no box."""
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis=grid, color=FAINT, linewidth=0.6)
+    ax.set_axisbelow(True)
+    ax.tick_params(labelsize=FONT_SIZE)

@@ -1,0 +1,77 @@
+"""Each source's own marginals, as marks, against the compromise's, as bars."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pdg_bridge._errors import ModelError
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.table import Table
+from pdg_bridge._model.variable import Variable
+from pdg_bridge._reports import wording
+from pdg_bridge._reports.findings import Shift
+from pdg_bridge._reports.pictures.canvas import FONT_SIZE, Canvas, add_legend, literal, series_style, tidy
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_BARS = 24  # by default, as many variables are drawn as fit in this many
+_STATES = 8  # of a variable with more, only those that moved most are drawn
+_BAR_INCHES = 0.22
+_GAP = 0.6  # between variables, in bars
+_NAME_WIDTH = 26  # characters
+
+
+def most_moved(variables: Mapping[Name, Variable], moved: Sequence[Shift]) -> list[Name]:
+    """Choose the variables for a picture: those that moved most or, if none did, the first."""
+    names = list(dict.fromkeys(shift.variable for shift in moved) or variables)
+    bars = np.cumsum([min(variables[name].size, _STATES) for name in names])
+    return names[: np.searchsorted(bars, _BARS, side="right")]
+
+
+def draw_marginals(
+    canvas: Canvas, compromise: Mapping[Name, Table], stated: Sequence[Shift], sources: Sequence[Name]
+) -> "Axes":
+    """Draw a bar for each state, and on it a mark for each source that has a view of it."""
+    if not compromise:
+        raise ModelError("There are no marginals to draw. Name at least one variable.")
+    stated = [shift for shift in stated if shift.variable in compromise]
+    heights: dict[tuple[Name, Name], float] = {}
+    for group, (name, table) in enumerate(compromise.items()):
+        for state in _states_to_draw(table, [shift for shift in stated if shift.variable == name]):
+            heights[name, state] = len(heights) + _GAP * group
+    bottom = max(heights.values())
+    ax = canvas.axes(8, 1 + _BAR_INCHES * (bottom + 1))
+    values = [float(compromise[name].values[compromise[name].axes[0].index(state)]) for name, state in heights]
+    handles: list[Any] = [ax.barh(list(heights.values()), values, height=0.8, color="#d0d0d0")]
+    labels = ["compromise"]
+
+    marks = {
+        source: [s for s in stated if s.source == source and (s.variable, s.state) in heights] for source in sources
+    }
+    drawn = [source for source in sources if marks[source]]
+    offsets = np.linspace(-0.4, 0.4, len(drawn) + 2)[1:-1]  # so that sources which agree do not hide each other
+    for source, offset in zip(drawn, offsets, strict=True):
+        xs, ys = [s.stated for s in marks[source]], [heights[s.variable, s.state] + offset for s in marks[source]]
+        handles += ax.plot(xs, ys, linestyle="", markersize=5, clip_on=False, **series_style(sources.index(source)))
+        labels.append(wording.source_name(source))
+
+    ticks = [" = ".join(literal(wording.plain(part), _NAME_WIDTH) for part in pair) for pair in heights]
+    ax.set_yticks(list(heights.values()), ticks)
+    ax.set(xlim=(0, 1), ylim=(bottom + 0.7, -0.7))
+    ax.set_xlabel("probability", fontsize=FONT_SIZE)
+    tidy(ax, "x")
+    ax.tick_params(axis="y", length=0, pad=6)
+    add_legend(ax, handles, labels, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+    return ax
+
+
+def _states_to_draw(table: Table, stated: Sequence[Shift]) -> list[Name]:
+    """Return all of a variable's states or, of too many, those that moved most and then the likeliest."""
+    probability = table.to_dict()
+    change = dict.fromkeys(probability, 0.0)
+    for shift in stated:
+        change[shift.state] = max(change[shift.state], round(abs(shift.compromise - shift.stated), 3))
+    kept = sorted(probability, key=lambda state: (-change[state], -probability[state]))[:_STATES]
+    return [state for state in probability if state in kept]
