@@ -13,9 +13,9 @@ from pdg_bridge._model.arrays import Floats
 from pdg_bridge._solvers.certificate import certify, lower_bound, score
 from pdg_bridge._solvers.dual import Point, evaluate
 from pdg_bridge._solvers.effort import Effort
-from pdg_bridge._solvers.newton.centring import centre
+from pdg_bridge._solvers.newton.centring import TIGHT, centre
 from pdg_bridge._solvers.newton.linear import LinearSolver
-from pdg_bridge._solvers.newton.path import TIGHT, Path
+from pdg_bridge._solvers.newton.path import Path
 from pdg_bridge._solvers.outcome import Outcome
 from pdg_bridge._solvers.program import Program
 

@@ -1,6 +1,7 @@
 """Damped Newton steps that minimise F at one gamma."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -9,19 +10,26 @@ from pdg_bridge._solvers.dual import Point, advance
 from pdg_bridge._solvers.newton.curvature import curvature_at
 from pdg_bridge._solvers.newton.linear import LinearSolver
 
+TIGHT = 1e-11  # the largest gradient at the end of a path
+
 # Entry i is damped by lambda_i |g_i|, which holds its step to about 1 / lambda_i. One lambda for all entries crawls.
-_FIRST_LAMBDA = 0.2
+_FIRST_LAMBDA = 0.02
 _LAMBDA_RANGE = (1e-9, 0.5)
-_RELAX, _TIGHTEN = 0.4, 3.0
-_SHORTENED_LAMBDA = 0.05  # the least lambda of an entry that helped to spoil a full step
+_RELAX, _TIGHTEN = 0.1, 3.0
+_SHORTENED_LAMBDA = 0.01  # the least lambda of an entry that helped to spoil a full step
 _RELATIVE_FLOOR = 1e-13  # of an entry's mass; less damping than this is lost to rounding in the factorisation
 _ABSOLUTE_FLOOR = 1e-18
+
 _SUFFICIENT_DECREASE = 1e-4
-_SHORTEST_STEP = 1e-9
+_SHORTEST_STEP, _LONGEST_STEP, _STRETCH = 1e-9, 16.0, 1.6
+_STILL_FALLING = 0.1  # the part of the slope that a full step must leave for a longer one to be tried
 _NOISE = 1e-15  # rounding in a change of F, for each clique
+
+# A rare entry's r must be near its conditional too, as (relative error, mass below which that is waived). On the way,
+# an r that is left behind can only catch up along a curved valley, in thousands of steps. At the end, rare evidence
+# needs it.
+_ON_THE_WAY, _AT_THE_END = (0.3, 1e-11), (1e-5, 1e-10)
 _PATIENCE = 12  # steps without progress before giving up
-_RARE = 1e-15  # entries with less mass than this are not asked to be right relative to their own size
-_RELATIVE_TOLERANCE = 1e-5
 _MOST_POLISHING = 25
 
 
@@ -33,52 +41,66 @@ def newton_steps(point: Point, linear: LinearSolver) -> Iterator[Point]:
         damping = lambdas * np.abs(g) + _RELATIVE_FLOOR * (point.mass + np.abs(g)) + _ABSOLUTE_FLOOR
         step = linear.solve(curvature_at(point, damping), -g)
         linear.effort.steps += 1
-        full = trial = advance(point, step)
-        length, slope = 1.0, float(g @ step)
-        noise = _noise(point) + _NOISE * float(point.mass @ np.abs(step))
-        while not trial.mu.log_z <= _SUFFICIENT_DECREASE * length * slope + noise:
-            length /= 2 if length > 0.2 else 4
-            if length < _SHORTEST_STEP:
-                return
-            trial = advance(point, length * step)
+        full = advance(point, step)
+        point, length = _line_search(point, step, full)
+        if not length:
+            return
         lambdas = _adapted(lambdas, g, full.gradient, shortened=length < 1)
-        point = trial
         yield point
 
 
 def centre(point: Point, tolerance: float, linear: LinearSolver, most_steps: int = 300) -> Point:
     """Return a point whose gradient is within the tolerance, or else the best that was reached."""
-    best, idle = point, 0
-    steps = newton_steps(point, linear)
-    for _ in range(most_steps):
-        if best.error <= tolerance or idle > _PATIENCE or (point := next(steps, point)) is best:
-            break
-        idle = 0 if point.error < 0.9 * best.error or point.mu.log_z < -100 * _noise(point) else idle + 1
-        best = min(point, best, key=lambda candidate: candidate.error)
+    return _minimise(point, lambda p: max(p.error / tolerance, _relative_error(p, *_ON_THE_WAY)), linear, most_steps)
+
+
+def polish(point: Point, linear: LinearSolver) -> Point:
+    """Return a point that is as near the minimum as the steps can bring it."""
+    point = _minimise(point, lambda p: p.error / TIGHT, linear, 300)
+    reached = max(TIGHT, point.error)
+    return _minimise(point, lambda p: max(p.error / reached, _relative_error(p, *_AT_THE_END)), linear, _MOST_POLISHING)
+
+
+def _minimise(point: Point, measure: Callable[[Point], float], linear: LinearSolver, most_steps: int) -> Point:
+    """Take steps until the measure is down to 1, and return the point where it was least."""
+    best, least, idle = point, measure(point), 0
+    if least > 1:
+        for iterate in itertools.islice(newton_steps(point, linear), most_steps):
+            value = measure(iterate)
+            idle = 0 if value < 0.9 * least or iterate.mu.log_z < -100 * _noise(iterate) else idle + 1
+            if value < least:
+                best, least = iterate, value
+            if least <= 1 or idle > _PATIENCE:
+                break
     return best
 
 
-def polish(point: Point, tolerance: float, linear: LinearSolver) -> Point:
-    """Centre, and go on until rare entries are right relative to their own size, as rare evidence needs them to be."""
-    best = centre(point, tolerance, linear)
-    tolerance, least, idle = max(tolerance, best.error), _relative_error(best), 0
-    steps = newton_steps(best, linear)
-    for _ in range(_MOST_POLISHING):
-        if least <= _RELATIVE_TOLERANCE or idle > _PATIENCE // 3 or (following := next(steps, None)) is None:
+def _line_search(point: Point, step: Floats, full: Point) -> tuple[Point, float]:
+    """Return the next point and its step length, which is 0 if F does not fall.
+
+    A full step lowers a mass that is far too high by only a factor of e, so longer steps are tried as well.
+    """
+    trial, length, slope = full, 1.0, float(point.gradient @ step)
+    noise = _noise(point) + _NOISE * float(point.mass @ np.abs(step))
+    while not trial.mu.log_z <= _SUFFICIENT_DECREASE * length * slope + noise:
+        length /= 2 if length > 0.2 else 4
+        if length < _SHORTEST_STEP:
+            return point, 0.0
+        trial = advance(point, length * step)
+    while 1 <= length < _LONGEST_STEP and trial.gradient @ step < _STILL_FALLING * slope:
+        longer = advance(point, _STRETCH * length * step)
+        if not longer.mu.log_z < trial.mu.log_z - noise:
             break
-        error = _relative_error(following)
-        idle = 0 if error < least else idle + 1
-        if error < least and following.error <= tolerance:
-            best, least = following, error
-    return best
+        trial, length = longer, _STRETCH * length
+    return trial, length
 
 
 def _noise(point: Point) -> float:
     return _NOISE * len(point.dual.program.layout.width)
 
 
-def _relative_error(point: Point) -> float:
-    return float(np.max(np.abs(point.gradient) / (point.row_mass * point.r + _RARE / _RELATIVE_TOLERANCE)))
+def _relative_error(point: Point, tolerance: float, floor: float) -> float:
+    return float(np.max(np.abs(point.gradient) / (point.row_mass * point.r + floor))) / tolerance
 
 
 def _adapted(lambdas: Floats, before: Floats, after: Floats, *, shortened: bool) -> Floats:

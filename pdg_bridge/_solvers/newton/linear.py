@@ -12,7 +12,7 @@ from pdg_bridge._solvers.newton.factorisation import factorisation_cost, factori
 _RESIDUAL = 0.1  # relative, in the preconditioned norm
 _MOST_PRODUCTS = 1000  # for one system with the diagonal preconditioner
 _MOST_REFINEMENTS = 20  # for one system with the factorisation, whose only error is rounding
-_CHEAP = 1e6  # bytes of factors; so small a system is factorised at once, as a Python call costs more than its work
+_CHEAP = 1e5  # bytes of factors; so small a system is factorised at once, as a Python call costs more than its work
 
 
 class LinearSolver:

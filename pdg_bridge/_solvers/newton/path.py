@@ -6,13 +6,12 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._solvers.dual import Dual, Point, dual_at, evaluate
-from pdg_bridge._solvers.newton.centring import centre, polish
+from pdg_bridge._solvers.newton.centring import TIGHT, centre, polish
 from pdg_bridge._solvers.newton.linear import LinearSolver
 from pdg_bridge._solvers.outcome import Waypoint
 from pdg_bridge._solvers.program import Program
 
-TIGHT = 1e-11  # the largest gradient at the end of a path
-_LOOSE = 1e-3  # and on the way, where it is also at most a tenth of gamma
+_LOOSE = 1e-3  # the largest gradient on the way, where it is also at most a tenth of gamma
 _FIRST_EPS = 0.3  # at the start, the strongest arc has this eps
 _WAYPOINT_EPS = 2e-3  # below this eps, a warm start takes more steps than the path does
 _WARM_STEPS = 30
@@ -67,7 +66,7 @@ class Path:
             guess = self._predict(gamma)
             self.previous = self.point
             self._arrive(centre(guess, self._tolerance(guess.dual.gamma), self.linear))
-        self._arrive(polish(self.point, TIGHT, self.linear))
+        self._arrive(polish(self.point, self.linear))
 
     def _tolerance(self, gamma: float) -> float:
         return max(TIGHT, min(_LOOSE, 0.1 * gamma / self.program.unit))

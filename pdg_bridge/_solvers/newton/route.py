@@ -8,7 +8,7 @@ from pdg_bridge._solvers.dual import Point, evaluate
 from pdg_bridge._solvers.effort import Effort
 from pdg_bridge._solvers.newton.centring import polish
 from pdg_bridge._solvers.newton.linear import LinearSolver
-from pdg_bridge._solvers.newton.path import TIGHT, Path
+from pdg_bridge._solvers.newton.path import Path
 from pdg_bridge._solvers.outcome import TREND_RATIO, Outcome, Waypoint
 from pdg_bridge._solvers.program import Program
 
@@ -82,7 +82,7 @@ def _softened(path: Path) -> np.ndarray | None:
     if not program.hard.any() or point.mu.mass.min() > FEASIBILITY:
         return None
     soft = point.dual._replace(eps=np.where(program.hard, _NEARLY_HARD, point.dual.eps))
-    return polish(evaluate(soft, point.u), TIGHT, path.linear).mu.conditional
+    return polish(evaluate(soft, point.u), path.linear).mu.conditional
 
 
 def _shortfall(point: Point) -> str | None:
