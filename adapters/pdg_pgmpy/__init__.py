@@ -1,20 +1,37 @@
-"""pgmpy models in and out of pdg-bridge, and drop-in inference classes."""
+"""pgmpy models in and out of pdg-bridge, network files, and drop-in inference classes.
 
-from pgmpy.readwrite import BIFReader, NETReader, XMLBIFReader
+pgmpy takes seconds to load, so each name that needs it is imported when it is first used.
+"""
 
-import pdg_bridge as pb
-from pdg_pgmpy.importing import describe
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from pdg_pgmpy.formats import FORMATS
+
+if TYPE_CHECKING:
+    from pdg_pgmpy.exporting import to_bayesian_network, to_factor_graph, to_junction_tree, to_markov_network
+    from pdg_pgmpy.importing import describe
+    from pdg_pgmpy.inference import BeliefPropagation, VariableElimination
+
+__all__ = [
+    "FORMATS",
+    "BeliefPropagation",
+    "VariableElimination",
+    "describe",
+    "to_bayesian_network",
+    "to_factor_graph",
+    "to_junction_tree",
+    "to_markov_network",
+]
+
+_HOMES = {"describe": "importing", "BeliefPropagation": "inference", "VariableElimination": "inference"}
 
 
-def _format(reader: type) -> pb.FileFormat:
-    return pb.FileFormat(lambda content: describe(reader(string=content.decode("utf-8-sig")).get_model()))
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES.get(name, 'exporting')}"), name)
 
 
-FORMATS = {
-    ".bif": _format(BIFReader),
-    ".net": _format(NETReader),
-    ".xml": _format(XMLBIFReader),
-    ".xmlbif": _format(XMLBIFReader),
-}
-
-__all__ = ["FORMATS", "describe"]
+def __dir__() -> list[str]:
+    return __all__

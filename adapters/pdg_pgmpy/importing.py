@@ -1,9 +1,12 @@
 """pgmpy's models as plain tables."""
 
+import graphlib
+import itertools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pgmpy.factors.discrete import TabularCPD
+from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
 from pgmpy.models import (
     DiscreteBayesianNetwork,
     DiscreteMarkovNetwork,
@@ -15,43 +18,50 @@ from pgmpy.models import (
 import pdg_bridge as pb
 
 
-def describe(model: Any) -> pb.FactorModel:
+def describe(model: Any, **options: Any) -> pb.FactorModel:
     """Return a discrete pgmpy model as plain tables. `pdg_bridge.to_pdg` calls this."""
-    shared: dict[str, Any] = {"latents": frozenset(getattr(model, "latents", ())), "name": str(_name(model))}
+    if options:
+        raise pb.ModelError(f"A pgmpy model takes no option {next(iter(options))!r}. Leave it out.")
     if isinstance(model, DiscreteBayesianNetwork) and not isinstance(model, FunctionalBayesianNetwork):
         cpds = _conditionals(model)
         variables = tuple(cpd.axes[-1] for cpd in cpds)
-        return pb.FactorModel(kind="bayesian_network", variables=variables, factors=cpds, edges=_edges(model), **shared)
-    if isinstance(model, DiscreteMarkovNetwork):
-        kind, names = "markov_network", list(model.nodes)
-        shared["edges"] = _edges(model)
+        plain = pb.FactorModel(kind="bayesian_network", variables=variables, factors=cpds, edges=_edges_as_added(model))
+    elif isinstance(model, DiscreteMarkovNetwork):
+        plain = replace(_product(model, list(model.nodes)), kind="markov_network", edges=tuple(model.edges()))
+        _check_cliques(model)
     elif isinstance(model, FactorGraph):
-        kind, names = "factor_graph", _variable_nodes(model)
+        plain = _product(model, _variable_nodes(model))
     elif isinstance(model, JunctionTree):
-        kind, names = "junction_tree", list(dict.fromkeys(name for clique in model.nodes for name in clique))
-        shared.update(edges=_edges(model), cliques=tuple(model.nodes))
+        plain = _product(model, list(dict.fromkeys(name for clique in model.nodes for name in clique)))
+        plain = replace(plain, kind="junction_tree", edges=tuple(model.edges()), cliques=tuple(model.nodes))
     else:
         raise pb.UnsupportedModelError(
             f"A pgmpy {type(model).__name__} cannot be converted. Give a DiscreteBayesianNetwork, "
             "DiscreteMarkovNetwork, FactorGraph or JunctionTree: discretise continuous variables, unroll a dynamic "
             "network, and add tables to a bare graph."
         )
-    factors = tuple(_table(factor) for factor in model.factors)
-    return pb.FactorModel(kind=kind, variables=_variables(names, factors), factors=factors, **shared)  # type: ignore[arg-type]
+    return replace(plain, latents=frozenset(getattr(model, "latents", ())), name=str(model.name or ""))
 
 
-def _name(model: Any) -> Any:
-    return getattr(model, "name", None) or ""
-
-
-def _edges(model: Any) -> tuple[tuple[Any, Any], ...]:
-    return tuple(model.edges())
+def _edges_as_added(network: Any) -> tuple[tuple[Any, Any], ...]:
+    """Return the edges in an order that rebuilds both each node's list of parents and its list of children."""
+    order: graphlib.TopologicalSorter[tuple[Any, Any]] = graphlib.TopologicalSorter(dict.fromkeys(network.edges(), ()))
+    for node in network.nodes:
+        into = [(parent, node) for parent in network.predecessors(node)]
+        out_of = [(node, child) for child in network.successors(node)]
+        for earlier, later in (*itertools.pairwise(into), *itertools.pairwise(out_of)):
+            order.add(later, earlier)
+    return tuple(order.static_order())
 
 
 def _table(factor: Any) -> pb.Table:
-    values = factor.values.detach().cpu() if hasattr(factor.values, "detach") else factor.values
-    axes = tuple(pb.Variable(name, factor.state_names[name]) for name in factor.variables)
-    return pb.Table(axes, np.asarray(values))
+    if not isinstance(factor, DiscreteFactor):
+        raise pb.UnsupportedModelError(f"A {type(factor).__name__} cannot be converted. Use a DiscreteFactor.")
+    for name in factor.variables:
+        if name not in factor.state_names:
+            raise pb.ModelError(f"The table over {factor.variables} names no states for {name!r}. Add to state_names.")
+    values = factor.values.detach().cpu().numpy() if hasattr(factor.values, "detach") else factor.values
+    return pb.Table(tuple(pb.Variable(name, factor.state_names[name]) for name in factor.variables), values)
 
 
 def _conditionals(model: Any) -> tuple[pb.Table, ...]:
@@ -76,22 +86,33 @@ def _conditionals(model: Any) -> tuple[pb.Table, ...]:
     return tuple(tables)
 
 
-def _variable_nodes(graph: Any) -> list[Any]:
-    """Return a factor graph's variables. Equal factors share one node, so the factors are read from `.factors`."""
-    scopes = {frozenset(factor.variables) for factor in graph.factors}
-    names = []
-    for node in graph.nodes:
-        if not hasattr(node, "cardinality"):
-            names.append(node)
-        elif frozenset(node.variables) not in scopes:
-            raise pb.ModelError(f"The factor over {node.variables} is only a node. Add it with add_factors too.")
-    return names
-
-
-def _variables(names: list[Any], factors: tuple[pb.Table, ...]) -> tuple[pb.Variable, ...]:
-    """Return the variables, with their states in the order of the first factor that holds each."""
+def _product(model: Any, names: list[Any]) -> pb.FactorModel:
+    """Return the model's factors, with each variable's states in the order of the first factor that holds it."""
+    factors = tuple(map(_table, model.factors))
     first = {axis.name: axis for factor in reversed(factors) for axis in factor.axes}
     for name in names:
         if name not in first:
             raise pb.ModelError(f"Variable {name!r} is in no factor, so its states are unknown. Add a factor over it.")
-    return tuple(first[name] for name in names)
+    return pb.FactorModel(kind="factor_graph", variables=tuple(first[name] for name in names), factors=factors)
+
+
+def _check_cliques(network: Any) -> None:
+    for factor in network.factors:
+        for pair in itertools.combinations(factor.variables, 2):
+            if not network.has_edge(*pair):
+                raise pb.ModelError(f"The factor over {factor.variables} needs the edge {pair}. Add it to the graph.")
+
+
+def _variable_nodes(graph: Any) -> list[Any]:
+    """Return a factor graph's variables. Any other node is a factor, or a label for one, as to_factor_graph makes."""
+    scopes = {frozenset(factor.variables) for factor in graph.factors}
+    held = frozenset().union(*scopes)
+    listed = set(graph.factors)
+    names = []
+    for node in graph.nodes:
+        if isinstance(node, DiscreteFactor):
+            if node not in listed:
+                raise pb.ModelError(f"The factor over {node.variables} is only a node. Add it with add_factors too.")
+        elif node in held or frozenset(graph.neighbors(node)) not in scopes:
+            names.append(node)
+    return names

@@ -55,4 +55,7 @@ def file_format(suffix: str) -> FileFormat:
             return formats[suffix]
         known += formats
     problem = f"the format {suffix!r} is not supported" if suffix else "the name has no suffix to tell its format"
-    raise FormatError(f"{problem}. Use one of {listing(known)}, with or without '.gz'.{broken}")
+    raise FormatError(
+        f"{problem}. Use one of {listing(known)}, with or without '.gz'. The program that made a file can usually "
+        f"export one of these.{broken}"
+    )

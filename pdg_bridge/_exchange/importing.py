@@ -1,28 +1,107 @@
 """Any model as a PDG."""
 
-from typing import Any
+import math
+from dataclasses import fields, replace
+from typing import Any, get_args
 
+from pdg_bridge._errors import LimitError, ModelError
 from pdg_bridge._exchange import adapters
-from pdg_bridge._model.names import Name
-from pdg_bridge._model.origin import FactorModel, Origin
+from pdg_bridge._exchange.checks import checked_model
+from pdg_bridge._exchange.networks import exact_network, product_network
+from pdg_bridge._limits import MEMORY_LIMIT
+from pdg_bridge._model.names import Name, check_hashable, listing
+from pdg_bridge._model.origin import Encoding, FactorModel, Origin
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.table import Table
+from pdg_bridge._model.weights import checked_weight
+from pdg_bridge._solution import Solution
 
 
-def to_pdg(model: object, *, source: Name = None, beta: float = 1.0, **options: Any) -> PDG:
-    """Return a new PDG for any model that an adapter knows."""
+def to_pdg(
+    model: object,
+    *,
+    source: Name = None,
+    beta: float = 1.0,
+    encoding: Encoding = "network",
+    memory_limit: int = MEMORY_LIMIT,
+    **options: Any,
+) -> PDG:
+    """Return a new PDG for any model that an adapter knows. Further options go to that adapter.
+
+    By default the arcs are a Bayesian network with the model's distribution. `encoding="factors"` gives one arc for
+    each normalised factor instead, which has that distribution at gamma = 1 only.
+
+    A solution gives its compromise, as an exact network. A PDG gives a copy, in which `source` renames all of the
+    sources and `beta` multiplies the betas.
+    """
+    check_hashable(source, "The source")
+    beta = checked_weight(beta, "beta", infinite=True)
+    if encoding not in get_args(Encoding):
+        raise ModelError(f"The encoding is {encoding!r}. Choose from {listing(get_args(Encoding))}.")
+    if options and isinstance(model, PDG | Solution | FactorModel):
+        raise ModelError(f"A {type(model).__name__} takes no option {listing(options)}. Leave it out.")
     if isinstance(model, PDG):
-        return model.copy()
-    plain = model if isinstance(model, FactorModel) else adapters.describe(model, options)
+        if encoding == "factors":
+            raise ModelError("A PDG keeps its own arcs. Use encoding='factors' on a model or on `pdg.origin`.")
+        return _relabelled(model, source, beta)
+    if isinstance(model, Solution):
+        model = replace(exact_network(model._network), latents=model.pdg.latents)
+    plain = checked_model(model if isinstance(model, FactorModel) else adapters.describe(model, options))
     pdg = PDG()
-    for variable in plain.variables:
-        pdg.add_variable(variable.name, variable.states)
-    factors = []
-    for factor in plain.factors:
-        names = list(factor.variables)
-        arc = pdg.add_arc(names[-1:], factor.values, names[:-1], beta=beta, source=source)
-        factors.append(Table(factor.axes, arc.table))
+    pdg._variables = {variable.name: variable for variable in plain.variables}
     pdg.latents = list(plain.latents)
-    if beta:
-        pdg._remember(Origin(**{**vars(plain), "factors": tuple(factors), "encoding": "network", "log_z": 0.0}))
+    add_arcs = _add_network if encoding == "network" else _add_factors
+    _remember(pdg, add_arcs(pdg, plain, source, beta, memory_limit), beta)
     return pdg
+
+
+def _add_network(pdg: PDG, model: FactorModel, source: Name, beta: float, memory_limit: int) -> Origin:
+    directed = model.kind == "bayesian_network"
+    network, log_z = (model, 0.0) if directed else product_network(model, memory_limit)
+    renormalised = []
+    for table in network.factors:
+        *parents, child = table.variables
+        renormalised.append(
+            Table(table.axes, pdg.add_arc([child], table.values, parents, beta=beta, source=source).table)
+        )
+    return as_origin(replace(model, factors=tuple(renormalised)) if directed else model, "network", log_z)
+
+
+def _add_factors(pdg: PDG, model: FactorModel, source: Name, beta: float, memory_limit: int) -> Origin:
+    if model.kind == "bayesian_network":
+        model = _add_network(pdg.copy(), model, source, beta, memory_limit)
+    for factor in model.factors:
+        if factor.axes:
+            scaled = factor.values / factor.values.max()
+            pdg.add_arc(list(factor.variables), scaled / scaled.sum(), beta=beta, source=source)
+    log_z: float | None
+    try:
+        log_z = 0.0 if model.kind == "bayesian_network" else product_network(model, memory_limit)[1]
+    except LimitError:
+        log_z = None
+    except ModelError:  # the factors multiply to zero, which this encoding can state: its inconsistency is infinite
+        log_z = -math.inf
+    return as_origin(model, "factors", log_z)
+
+
+def as_origin(model: FactorModel, encoding: Encoding, log_z: float | None) -> Origin:
+    """Return a model as the origin of a PDG."""
+    parts = {field.name: getattr(model, field.name) for field in fields(FactorModel)}
+    return Origin(**parts, encoding=encoding, log_z=log_z)
+
+
+def _remember(pdg: PDG, origin: Origin | None, beta: float) -> None:
+    """Keep the origin if the arcs have its distribution: a network's do at any positive beta, and factors' at 1."""
+    if origin is not None and (beta > 0 if origin.encoding == "network" else beta == 1):
+        pdg._remember(origin)
+
+
+def _relabelled(pdg: PDG, source: Name, beta: float) -> PDG:
+    twin = pdg.copy()
+    if source is not None:
+        twin._arcs = [replace(arc, source=source) for arc in twin._arcs]
+    if beta != 1:
+        for each in twin.sources:
+            twin.scale_source(each, beta)
+    _remember(twin, pdg.origin, beta)
+    return twin

@@ -66,7 +66,7 @@ class PDG:
 
     @property
     def origin(self) -> Origin | None:
-        """The model that this PDG was imported from, or None if there is none or any variable, arc or weight differs."""
+        """The model that this PDG was imported from, or None once any variable, arc or weight has changed."""
         if self._import is None or self._import[1:] != (tuple(self._variables.values()), self.arcs):
             return None
         return replace(self._import.origin, latents=self._latents)

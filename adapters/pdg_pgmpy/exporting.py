@@ -1,0 +1,95 @@
+"""A solution or a PDG as a pgmpy model."""
+
+from typing import Any, Literal
+
+import numpy as np
+from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
+from pgmpy.models import DiscreteBayesianNetwork, DiscreteMarkovNetwork, FactorGraph, JunctionTree
+
+import pdg_bridge as pb
+
+Gamma = float | Literal["0+"] | None
+
+
+def to_bayesian_network(model: object, *, structure: Any = None, gamma: Gamma = None) -> DiscreteBayesianNetwork:
+    """Return the compromise as an exact network, or as the closest one on `structure`, a DAG or a source's name."""
+    plain = pb.to_factor_model(model, "bayesian_network", structure=structure, gamma=gamma)
+    network = _graph(DiscreteBayesianNetwork(), plain, _names(plain))
+    network.cpds.extend(map(_cpd, plain.factors))  # add_cpds compares each table with every earlier one
+    network.latents = set(plain.latents)
+    return network
+
+
+def to_markov_network(model: object, *, gamma: Gamma = None) -> DiscreteMarkovNetwork:
+    """Return the compromise as a Markov network."""
+    plain = pb.to_factor_model(model, "markov_network", gamma=gamma)
+    latents = [name for name in _names(plain) if name in plain.latents]
+    network = _graph(DiscreteMarkovNetwork(latents=latents), plain, _names(plain))
+    network.add_factors(*_factors(plain))
+    return network
+
+
+def to_factor_graph(model: object, *, gamma: Gamma = None) -> FactorGraph:
+    """Return the compromise as a factor graph. Equal factors would share one node, so they are multiplied together."""
+    plain = pb.to_factor_model(model, "factor_graph", gamma=gamma)
+    distinct: dict[DiscreteFactor, DiscreteFactor] = {}  # keyed as the graph will key its nodes
+    for factor in _factors(plain):
+        while factor in distinct:
+            factor = distinct.pop(factor) * factor
+        distinct[factor] = factor
+    graph = _graph(FactorGraph(), plain, _names(plain))
+    for factor in distinct:
+        graph.add_node(factor)
+        graph.add_edges_from([(name, factor) for name in factor.variables])
+    graph.add_factors(*distinct)
+    return graph
+
+
+def to_junction_tree(model: object, *, gamma: Gamma = None) -> JunctionTree:
+    """Return the compromise as a junction tree, whose factors multiply to the joint distribution."""
+    plain = pb.to_factor_model(model, "junction_tree", gamma=gamma)
+    tree = _graph(JunctionTree(), plain, list(plain.cliques))
+    tree.factors.extend(_factors(plain))  # add_factors compares each factor with every clique
+    return tree
+
+
+def _names(plain: pb.FactorModel) -> list[Any]:
+    return [variable.name for variable in plain.variables]
+
+
+def _graph(graph: Any, plain: pb.FactorModel, nodes: list[Any]) -> Any:
+    for node in nodes:
+        if node is None:
+            raise pb.ModelError("pgmpy cannot hold a variable called None. Rename it.")
+        graph.add_node(node)
+    for first, second in plain.edges:
+        graph.add_edge(first, second)
+    if plain.name:
+        graph.name = plain.name
+    return graph
+
+
+def _states(table: pb.Table) -> dict[Any, list[Any]]:
+    return {axis.name: list(axis.states) for axis in table.axes}
+
+
+def _cpd(table: pb.Table) -> TabularCPD:
+    *parents, child = table.axes
+    return TabularCPD(
+        child.name,
+        child.size,
+        np.array(table.values.reshape(-1, child.size).T, order="C"),
+        evidence=[parent.name for parent in parents] or None,
+        evidence_card=[parent.size for parent in parents] or None,
+        state_names=_states(table),
+    )
+
+
+def _factors(plain: pb.FactorModel) -> list[DiscreteFactor]:
+    """Return the factors, and one of ones for any variable in none, because pgmpy keeps states only in factors."""
+    covered = {name for table in plain.factors for name in table.variables}
+    ones = [pb.Table((each,), np.ones(each.size)) for each in plain.variables if each.name not in covered]
+    return [
+        DiscreteFactor(list(table.variables), table.values.shape, table.values.copy(), state_names=_states(table))
+        for table in (*plain.factors, *ones)
+    ]

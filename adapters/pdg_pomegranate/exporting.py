@@ -1,0 +1,53 @@
+"""A solution or a PDG as a pomegranate model. Variables and states become their positions."""
+
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pomegranate.bayesian_network import BayesianNetwork
+from pomegranate.distributions import Categorical, ConditionalCategorical, JointCategorical
+from pomegranate.factor_graph import FactorGraph
+
+import pdg_bridge as pb
+
+Gamma = float | Literal["0+"] | None
+
+
+def to_bayesian_network(model: object, *, structure: Any = None, gamma: Gamma = None) -> BayesianNetwork:
+    """Return the compromise as an exact network, or as the closest one on `structure`, a DAG or a source's name."""
+    plain = pb.to_factor_model(model, "bayesian_network", structure=structure, gamma=gamma)
+    nodes = {}
+    for table in plain.factors:
+        probs = _normalised(table.values, -1)
+        nodes[table.variables[-1]] = Categorical(probs[None]) if probs.ndim == 1 else ConditionalCategorical([probs])
+    edges = [(nodes[parent], nodes[table.variables[-1]]) for table in plain.factors for parent in table.variables[:-1]]
+    return BayesianNetwork([nodes[variable.name] for variable in plain.variables] or None, edges)
+
+
+def to_factor_graph(model: object, *, gamma: Gamma = None) -> FactorGraph:
+    """Return the compromise as a factor graph. Each factor must sum to 1, so its `probability` is only proportional."""
+    plain = pb.to_factor_model(model, "factor_graph", gamma=gamma)
+    tables = [table for table in plain.factors if table.axes]
+    unary = tables[len(tables) - len(plain.variables) :]
+    if plain.variables and [table.axes for table in unary] == [(variable,) for variable in plain.variables]:
+        # An imported graph ends with its marginals. If there is nothing before them, they serve as the factors.
+        unary, tables = (unary, tables[: -len(unary)]) if len(tables) > len(unary) else ([], tables)
+    else:
+        unary = []
+    unary = unary or [pb.Table((variable,), np.ones(variable.size)) for variable in plain.variables]
+    marginals = {table.variables[0]: Categorical(_normalised(table.values, None)[None]) for table in unary}
+    graph = FactorGraph(marginals=list(marginals.values()))
+    for table in tables:
+        probs = _normalised(table.values, None)
+        factor = Categorical(probs[None]) if probs.ndim == 1 else JointCategorical(probs)
+        graph.add_factor(factor)
+        for name in table.variables:
+            graph.add_edge(marginals[name], factor)
+    return graph
+
+
+def _normalised(values: NDArray[np.float64], axis: int | None) -> torch.Tensor:
+    """Return doubles that sum to 1 along an axis or over all. Scaling first keeps a sum of huge entries finite."""
+    scaled = values / values.max()
+    return torch.tensor(scaled / scaled.sum(axis=axis, keepdims=True))

@@ -1,0 +1,91 @@
+"""Checking a model that an adapter or a file describes."""
+
+import graphlib
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+
+from pdg_bridge._errors import ModelError
+from pdg_bridge._model.arrays import frozen
+from pdg_bridge._model.names import Name, first_repeat, listing, variable_names
+from pdg_bridge._model.origin import FactorModel, Kind
+from pdg_bridge._model.table import Table
+from pdg_bridge._model.variable import Variable
+
+
+def checked_kind(kind: Kind) -> Kind:
+    """Return one of the kinds of model."""
+    if kind not in get_args(Kind):
+        raise ModelError(f"The kind of model is {kind!r}. Choose from {listing(get_args(Kind))}.")
+    return kind
+
+
+def checked_model(model: FactorModel) -> FactorModel:
+    """Return the model with read-only copies of its factors, each with its states in its variables' order."""
+    checked_kind(model.kind)
+    variables = {variable.name: variable for variable in model.variables}
+    if len(variables) < len(model.variables):
+        twice = first_repeat(variable.name for variable in model.variables)
+        raise ModelError(f"There are two variables called {twice!r}. Give each a name of its own.")
+    factors = tuple(_checked_factor(factor, variables) for factor in model.factors)
+    model = replace(model, variables=tuple(variables.values()), factors=factors, edges=tuple(model.edges))
+    if model.kind == "bayesian_network":
+        return replace(model, edges=_directed_edges(model))
+    for factor in factors:
+        if not factor.values.any():
+            raise ModelError(f"The factor over {list(factor.variables)} is zero everywhere. Make an entry positive.")
+    return model
+
+
+def parents_first(parents: Mapping[Name, Sequence[Name]], what: str) -> list[Name]:
+    """Return a topological order, or refuse a graph that has none. `what` names the graph."""
+    try:
+        return list(graphlib.TopologicalSorter(parents).static_order())
+    except graphlib.CycleError as error:
+        cycle = " -> ".join(map(repr, error.args[1]))
+        raise ModelError(f"{what} has the cycle {cycle}. A Bayesian network has none: remove an edge.") from None
+
+
+def _checked_factor(factor: Table, variables: Mapping[Name, Variable]) -> Table:
+    where = f"The table over {list(factor.variables)}"
+    axes = tuple(variables[name] for name in variable_names(list(factor.variables), variables, where))
+    try:
+        values = np.asarray(factor.values).astype(np.float64, order="C", casting="same_kind")
+    except (TypeError, ValueError):
+        raise ModelError(f"{where} must be a rectangular array of real numbers.") from None
+    shape = tuple(axis.size for axis in factor.axes)
+    if values.shape != shape:
+        raise ModelError(f"{where} has shape {values.shape}, and its variables' states call for {shape}.")
+    for position, (theirs, ours) in enumerate(zip(factor.axes, axes, strict=True)):
+        if theirs.states == ours.states:
+            continue
+        if set(theirs.states) != set(ours.states):
+            raise ModelError(
+                f"{where} gives {ours.name!r} the states {list(theirs.states)}, but elsewhere it has "
+                f"{list(ours.states)}. Name its states alike in every table."
+            )
+        values = values.take([theirs.index(state) for state in ours.states], axis=position)
+    if not (values.min() >= 0 and values.max() < math.inf):
+        wrong = values[~((values >= 0) & (values < math.inf))].flat[0]
+        raise ModelError(f"{where} has the entry {wrong}. Use finite numbers from 0 up.")
+    return Table(axes, frozen(values))
+
+
+def _directed_edges(network: FactorModel) -> tuple[tuple[Name, Name], ...]:
+    """Check that the tables form a Bayesian network, and return its edges, in the model's order if it has one."""
+    children = [factor.variables[-1] for factor in network.factors if factor.axes]
+    parents = {factor.variables[-1]: factor.variables[:-1] for factor in network.factors if factor.axes}
+    if len(children) < len(network.factors):
+        raise ModelError("A table of the Bayesian network is over no variable. Remove it.")
+    if len(parents) < len(children):
+        raise ModelError(f"Variable {first_repeat(children)!r} has two tables. A Bayesian network has one for each.")
+    if missing := [variable.name for variable in network.variables if variable.name not in parents]:
+        raise ModelError(f"There is no table for {listing(missing)}. A Bayesian network has one for each variable.")
+    parents_first(parents, "The network")
+    edges = tuple((parent, child) for child in parents for parent in parents[child])
+    if network.edges and (odd := set(edges) ^ set(network.edges)):
+        raise ModelError(f"The graph and the tables disagree on the edges {listing(odd)}. Change one or the other.")
+    return network.edges or edges
