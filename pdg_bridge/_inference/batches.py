@@ -52,7 +52,7 @@ class Batch:
         self._engine.check_memory(8 * rows * self._width, self._targets, advice="Pass fewer cases or variables")
         return np.zeros((rows, self._width), dtype=np.int64 if self._question == "modes" else np.float64)
 
-    def __call__(self, codes: Ints) -> tuple[Floats, Any]:
+    def answer(self, codes: Ints) -> tuple[Floats, Any]:
         """Return a log weight for each case, and the answers.
 
         The weight is -inf for an impossible case. It is the log probability only if that is the question.
@@ -116,7 +116,7 @@ def case_findings(columns: Scope, row: Ints) -> Findings:
 
 
 def run(batch: Batch, codes: Ints, n_jobs: int | None, progress: bool) -> tuple[Floats, Any]:
-    """Return what `batch(codes)` would."""
+    """Return what `batch.answer(codes)` would."""
     if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
         raise ModelError(f"n_jobs must be a number of workers, or -1 for all of them, not {n_jobs!r}.")
     weights, answers = np.zeros(len(codes)), batch.empty(len(codes))
@@ -137,11 +137,7 @@ def _results(batch: Batch, codes: Ints, chunks: list[Ints], n_jobs: int | None) 
     from joblib import Parallel, delayed
 
     parallel = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
-    return parallel(delayed(_answer)(batch, codes[rows]) for rows in chunks)
-
-
-def _answer(batch: Batch, codes: Ints) -> tuple[Floats, Any]:
-    return batch(codes)
+    return parallel(delayed(Batch.answer)(batch, codes[rows]) for rows in chunks)
 
 
 def _first_equal_row(codes: Ints) -> Ints:

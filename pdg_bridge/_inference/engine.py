@@ -35,6 +35,7 @@ class Engine:
         self.memory_limit = memory_limit
         self.ancestry = Ancestry(network)
         self.sizes = self.ancestry.sizes
+        self._last_possible: Mapping[int, int] = {}  # spares a run of queries on one case from proving it each time
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Engine, (self.network, self.memory_limit)
@@ -54,7 +55,9 @@ class Engine:
 
     def plan(self, factors: Sequence[Factor], last: Container[int] = (), joined: Scope = ()) -> CliqueTree:
         """Return a tree for one pass on whole arrays, with `joined` in one clique, or refuse it as too large."""
-        tree = clique_tree(self.sizes, [joined, *(scope for scope, _ in factors)], last=last)
+        tree = clique_tree(
+            self.sizes, [joined, *(scope for scope, _ in factors)], last=last, passes=buckets.RELATIVE_COST
+        )
         self.check_memory(buckets.bucket_bytes(tree), tree.largest, possible=tree.complete)
         return tree
 
@@ -83,6 +86,7 @@ class Engine:
         log_total, values = self._sum(factors, free)
         if log_total == -math.inf or not self._possible_apart_from(reached, findings):
             return None
+        self._last_possible = findings.observed
         return self.embed(values, scope, fixed)
 
     def embed(self, values: Floats, scope: Scope, fixed: Mapping[int, int]) -> Floats:
@@ -118,6 +122,8 @@ class Engine:
 
         Only a finding whose own factor has a zero can be forbidden, so the others need no sum.
         """
+        if not findings.weights and findings.observed.items() <= self._last_possible.items():
+            return True
         ancestry, fixed = self.ancestry, self.ancestry.fixed(findings)
 
         def doubtful(factor: Factor) -> bool:

@@ -57,6 +57,8 @@ def read_findings(
 def _by_number(given: Any, numbers: Mapping[Name, int], what: str, example: str) -> list[tuple[int, Any]]:
     if given is None:
         return []
+    if hasattr(given, "columns"):
+        raise ModelError(f"The {what} is for one case. For a DataFrame, use posteriors, predict or log_probabilities.")
     if not hasattr(given, "items"):
         raise ModelError(f"The {what} must be a mapping, such as {{'Smoker': {example}}}, not {given!r}.")
     items = list(given.items())

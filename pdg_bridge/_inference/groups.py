@@ -11,11 +11,11 @@ from pdg_bridge._inference.engine import Engine
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.sizing import can_lay_out
 from pdg_bridge._model.arrays import Floats
-from pdg_bridge._trees.buckets import Factor, Scope
+from pdg_bridge._trees.buckets import RELATIVE_COST, Factor, Scope
 from pdg_bridge._trees.tree import CliqueTree, clique_tree
 
 _PLANNING_CELLS = 1_500  # planning one variable takes as long as laying out and calibrating this many cells
-_ARRAY_SPEEDUP = 8  # how many passes on whole arrays take as long as laying out and calibrating the same tree
+_SHARE_OF_PLANS_USED = 0.25  # most large groups end up split, so their trees deserve less care
 
 
 class _Group(NamedTuple):
@@ -31,7 +31,7 @@ class _Group(NamedTuple):
     @property
     def one_by_one(self) -> float:
         """The cost of a separate pass for each scope."""
-        return len(self.scopes) * (self.planning + self.tree.cells / _ARRAY_SPEEDUP)
+        return len(self.scopes) * (self.planning + self.tree.cells * RELATIVE_COST)
 
     @property
     def cost(self) -> float:
@@ -55,6 +55,8 @@ def joints(engine: Engine, scopes: Sequence[Scope], findings: Findings) -> list[
     if not wanted and engine.log_probability(findings) == -math.inf:
         return None
     waiting = [_plan(engine, _by_kinship(engine, wanted), findings)] if wanted else []
+    if waiting and not waiting[0].fits:
+        engine.joint(waiting[0].scopes[0], findings)  # the youngest tends to be the hardest, so any refusal comes early
     while waiting:
         group = waiting.pop()
         if halves := _split(engine, group, findings):
@@ -82,7 +84,7 @@ def _by_kinship(engine: Engine, scopes: list[Scope]) -> list[Scope]:
 def _plan(engine: Engine, scopes: list[Scope], findings: Findings) -> _Group:
     factors = engine.ancestry.relevant({variable for scope in scopes for variable in scope}, findings)
     covered = circuit_scopes(factors, scopes)
-    tree = clique_tree(engine.sizes, covered)
+    tree = clique_tree(engine.sizes, covered, passes=_SHARE_OF_PLANS_USED)
     return _Group(scopes, factors, tree, can_lay_out(tree, covered, engine.memory_limit))
 
 

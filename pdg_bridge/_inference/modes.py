@@ -39,7 +39,8 @@ def most_probable(engine: Engine, scope: Scope, findings: Findings) -> list[int]
     needed = buckets.bucket_bytes(tree)
     fits = tree.complete and needed <= engine.memory_limit
     best = None
-    if 0 < len(free) < len(tree.cliques) and (not fits or tree.cells > _DIRECT_CELLS):
+    summed = any(variable not in free for scope, _ in factors for variable in scope)
+    if free and summed and (not fits or tree.cells > _DIRECT_CELLS):
         if engine.log_probability(findings) == -math.inf:
             return None
         best = _search(engine, factors, free, _READS_PER_CELL * tree.cells if fits else _SEARCH_READS)

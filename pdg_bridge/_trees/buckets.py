@@ -12,6 +12,7 @@ from pdg_bridge._trees.tree import CliqueTree
 Scope: TypeAlias = tuple[int, ...]
 Factor: TypeAlias = tuple[Scope, Floats]
 
+RELATIVE_COST = 1 / 8  # the time of `sum_product`, beside that of laying out and calibrating the same tree
 _WORTH_A_MATRIX_PRODUCT = 2_000  # cells in a clique; below this, arranging the axes costs more than it saves
 
 
@@ -121,10 +122,10 @@ def _contract(inputs: list[Factor], variable: int) -> Factor:
     only_b = tuple(v for v in scope_b if v not in scope_a)
     size = dict(zip(scope_a + scope_b, a.shape + b.shape, strict=True))
     batches = math.prod(size[v] for v in shared)
-    a = _aligned(large, (*shared, *only_a, variable)).reshape(batches, -1, size[variable])
-    b = _aligned(small, (*shared, variable, *only_b)).reshape(batches, size[variable], -1)
-    scope = shared + only_a + only_b
-    return scope, (a @ b).reshape([size[v] for v in scope])
+    a = _aligned(large, (*shared, variable, *only_a)).reshape(batches, size[variable], -1)
+    b = _aligned(small, (*shared, *only_b, variable)).reshape(batches, -1, size[variable])
+    scope = shared + only_b + only_a
+    return scope, (b @ a).reshape([size[v] for v in scope])
 
 
 def _union_size(a: Factor, b: Factor) -> int:

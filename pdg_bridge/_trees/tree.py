@@ -1,13 +1,15 @@
 """The clique tree: which variables are held together, before any number is stored."""
 
 import math
+import random
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from pdg_bridge._trees import elimination
 
 _HOPELESS = 2**50  # cells in one clique, past which planning stops
-_WORTH_A_SECOND_TRY = 2_000  # cells for each variable, past which another order may save more than it costs
+_WORTH_ANOTHER_TRY = 2_000  # cells for each variable, past which a second order may save more than it costs
+_MOST_TRIES = 12  # on the standard networks, later orders seldom win
 
 
 @dataclass(frozen=True)
@@ -47,18 +49,30 @@ def clique_tree(
     order: Sequence[int] | None = None,
     *,
     last: Container[int] = (),
+    passes: float = 1.0,
 ) -> CliqueTree:
     """Return a tree over the variables in `scopes`, with each scope inside one clique and few cells in all.
 
-    Unless an order is given, the variables in `last` are eliminated after all the others.
+    Unless an order is given, the variables in `last` are eliminated after all the others. The more `passes` the tree
+    will serve, the more orders are tried. The same arguments always give the same tree.
     """
     if order is not None:
         return _tree(sizes, elimination.in_order(scopes, order))
-    tree = _tree(sizes, elimination.min_fill(scopes, sizes, sizes, last))
-    if tree.complete and tree.cells > _WORTH_A_SECOND_TRY * len(tree.cliques):
-        unweighted = _tree(sizes, elimination.min_fill(scopes, sizes, [1] * len(sizes), last))
-        return unweighted if unweighted.cells < tree.cells else tree
-    return tree
+    best = _tree(sizes, elimination.min_fill(scopes, sizes, sizes, last))
+    for attempt in range(1, _MOST_TRIES):
+        if not best.complete or best.cells * passes <= _WORTH_ANOTHER_TRY * len(best.cliques) * attempt**2:
+            break
+        tree = _tree(sizes, elimination.min_fill(scopes, sizes, _weights(sizes, attempt), last))
+        best = tree if tree.complete and tree.cells < best.cells else best
+    return best
+
+
+def _weights(sizes: Sequence[int], attempt: int) -> list[int]:
+    """Return equal weights at first, and then powers of the sizes with seeded noise. No one choice is always best."""
+    if attempt == 1:
+        return [1] * len(sizes)
+    noise, power = random.Random(attempt), (0.0, 1.0, 0.5)[attempt % 3]
+    return [round(size**power * (20 + 10 * noise.random())) for size in sizes]
 
 
 def _tree(sizes: Sequence[int], steps: Iterable[elimination.Step]) -> CliqueTree:
