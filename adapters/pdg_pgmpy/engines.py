@@ -1,0 +1,127 @@
+"""What the two inference classes share: one solution, and pgmpy's conventions for asking it."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
+from pgmpy.models import DiscreteBayesianNetwork, FunctionalBayesianNetwork, LinearGaussianBayesianNetwork
+
+import pdg_bridge as pb
+from pdg_pgmpy.exporting import to_bayesian_network
+
+Variables: TypeAlias = Iterable[Hashable] | None
+Evidence: TypeAlias = Mapping[Any, Any] | None
+
+
+class _ContinuousModelError(pb.UnsupportedModelError, NotImplementedError):
+    """pgmpy raises NotImplementedError for these."""
+
+
+class Engine:
+    """A model that is solved once. Queries change nothing, so threads may share it."""
+
+    def __init__(self, model: Any, gamma: float | Literal["0+"] | None = None) -> None:
+        """Take a pgmpy model, a PDG or a solution. `gamma` is "0+" by default, or else the solution's own."""
+        self._given = model
+        self._native = not isinstance(model, pb.PDG | pb.Solution)
+        self._solved: pb.Solution | None = None
+        self._log_z = 0.0
+        if isinstance(model, pb.Solution) and gamma is None:
+            self._solved = model
+        elif not isinstance(model, LinearGaussianBayesianNetwork | FunctionalBayesianNetwork):
+            self._solved = pb.solve(pb.to_pdg(_without_spare_states(model)), gamma or "0+")
+            if self._native and (origin := self._solved.pdg.origin):
+                self._log_z = origin.log_z or 0.0
+
+    def __call__(self, model: Any) -> Self:
+        """Return an engine for `model`. CausalInference calls the instance that it is given, as if it were a class.
+
+        An engine over a PDG or a solution stays as it is: the model then only supplies the causal graph.
+        """
+        return type(self)(model) if self._native and model is not self._given else self
+
+    @property
+    def solution(self) -> pb.Solution:
+        """The solution that answers the queries."""
+        if self._solved is None:
+            raise _ContinuousModelError(
+                f"Exact discrete inference cannot run on a {type(self._given).__name__}. Use its own predict method."
+            )
+        return self._solved
+
+    @cached_property
+    def model(self) -> Any:
+        """The pgmpy model that was given, or else the compromise as a Bayesian network."""
+        return self._given if self._native else to_bayesian_network(self.solution)
+
+    @property
+    def variables(self) -> Any:
+        """The names of the variables."""
+        return self.solution.variables.keys()
+
+    def _names(self, variables: Variables, evidence: Evidence) -> list[Any]:
+        names = [] if variables is None else [variables] if isinstance(variables, str) else list(variables)
+        if evidence is not None and (both := [name for name in names if name in evidence]):
+            raise pb.ModelError(f"{both} cannot be in both `variables` and `evidence`. Remove them from one.")
+        return names
+
+    def _query(
+        self, names: list[Any], evidence: Evidence, virtual_evidence: Any, *, joint: bool, normalise: bool = True
+    ) -> Any:
+        if not names:
+            raise pb.ModelError("`variables` must contain at least one variable.")
+        solution, likelihood, log_scale = self.solution, self._likelihood(virtual_evidence), 0.0
+        if not normalise:
+            log_scale = self._log_z + solution.log_probability(evidence, likelihood=likelihood)
+        scale = np.exp(log_scale)
+        if joint:
+            table = solution.query(names, evidence, likelihood=likelihood)
+            return to_factor(table.axes, table.values * scale)
+        tables = solution.marginals(evidence, likelihood=likelihood, variables=names)
+        return {name: to_factor(table.axes, table.values * scale) for name, table in tables.items()}
+
+    def _map_query(self, names: list[Any], evidence: Evidence, virtual_evidence: Any) -> dict[Any, Any]:
+        return self.solution.most_probable(names or None, evidence, likelihood=self._likelihood(virtual_evidence))
+
+    def _likelihood(self, virtual_evidence: Any) -> dict[Any, Any]:
+        """Read virtual evidence. States match by name, or by position if the factor's are only pgmpy's default."""
+        likelihood: dict[Any, Any] = {}
+        for factor in () if virtual_evidence is None else virtual_evidence:
+            if not isinstance(factor, DiscreteFactor) or len(factor.variables) != 1:
+                raise pb.ModelError(
+                    f"Virtual evidence must be a list of TabularCPDs or DiscreteFactors, each over one variable, not "
+                    f"{factor!r}."
+                )
+            (name,) = factor.variables
+            if name not in self.solution.variables:
+                raise pb.UnknownVariableError(f"The virtual evidence is on {name!r}, which is not in the model.")
+            states, stated = self.solution.variables[name].states, list(factor.state_names[name])
+            weights = np.array(factor.values.tolist())
+            if set(stated) == set(states):
+                weights = weights[[stated.index(state) for state in states]]
+            elif stated != list(range(len(states))):
+                raise pb.ModelError(f"The virtual evidence on {name!r} has the states {stated}. Use {list(states)}.")
+            if (weights < 0).any():
+                raise pb.ModelError(f"The virtual evidence on {name!r} has a negative weight. Use 0 or more.")
+            likelihood[name] = likelihood.get(name, 1.0) * weights
+        return likelihood
+
+
+def _without_spare_states(model: Any) -> Any:
+    """pgmpy lets a CPD list more state names than it has states, and its inference uses the first ones."""
+    cpds = model.cpds if isinstance(model, DiscreteBayesianNetwork) else ()
+    sizes = {cpd.variable: cpd.variable_card for cpd in cpds if isinstance(cpd, TabularCPD)}
+    if len(sizes) < len(cpds) or all(len(cpd.state_names[cpd.variable]) <= cpd.variable_card for cpd in cpds):
+        return model
+    trimmed = model.copy()
+    for cpd in trimmed.cpds:
+        cpd.state_names = {name: cpd.state_names[name][: sizes.get(name)] for name in cpd.variables}
+    return trimmed
+
+
+def to_factor(axes: Iterable[pb.Variable], values: Any) -> DiscreteFactor:
+    """Return values over some variables as a pgmpy factor."""
+    states = {axis.name: list(axis.states) for axis in axes}
+    return DiscreteFactor(list(states), values.shape, values, state_names=states)
