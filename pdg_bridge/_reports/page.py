@@ -4,14 +4,14 @@ import base64
 import io
 from collections.abc import Mapping
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pdg_bridge._reports.findings import Findings
 from pdg_bridge._reports.sections import Section, headline, sections, summary
 from pdg_bridge._solution import Solution
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
 
 _NOTEBOOK_LINES = 8
 _PAGE_LINES = 20
@@ -58,7 +58,7 @@ def notebook_html(solution: Solution, findings: Findings) -> str:
     return _body(solution, findings, _NOTEBOOK_LINES, {})
 
 
-def page_html(solution: Solution, findings: Findings, graph: "Figure | None", marginals: "Figure | None") -> str:
+def page_html(solution: Solution, findings: Findings, graph: "Axes | None", marginals: "Axes | None") -> str:
     """Write a whole page, with the pictures inside it."""
     pictures = {}
     if graph is not None:
@@ -89,7 +89,8 @@ def _table(section: Section) -> str:
     return "\n".join(["<table>", row("th", section.headers), *(row("td", line) for line in section.lines), "</table>"])
 
 
-def _picture(figure: "Figure", description: str) -> str:
+def _picture(ax: "Axes", description: str) -> str:
+    figure: Any = ax.figure
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=_PICTURE_DPI)
     source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

@@ -102,12 +102,12 @@ class Report:
     def to_html(self) -> str:
         """Return a page that holds the findings and the pictures, and needs no other file. Save it as UTF-8."""
         canvas, findings = Canvas(None, pyplot=False), self._findings
-        graph = draw_graph(canvas, self._solution, findings, MAX_VARIABLES).figure if self._solution.variables else None
-        marginals = self._draw_marginals(canvas, None).figure if findings.moved else None
+        graph = draw_graph(canvas, self._solution, findings, MAX_VARIABLES) if self._solution.variables else None
+        marginals = self._draw_marginals(canvas, None) if findings.moved else None
         return page.page_html(self._solution, findings, graph, marginals)
 
     def plot_graph(self, *, ax: "Axes | None" = None, max_variables: int = MAX_VARIABLES) -> "Axes":
-        """Draw the graph, coloured by conflict. A larger one is cut to the worst variables and their neighbours."""
+        """Draw the graph, coloured by conflict. A larger one is cut to the worst variables and their parents."""
         return draw_graph(Canvas(ax), self._solution, self._findings, max_variables)
 
     def plot_marginals(self, variables: Name | Iterable[Name] | None = None, *, ax: "Axes | None" = None) -> "Axes":

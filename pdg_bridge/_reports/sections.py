@@ -109,7 +109,8 @@ def sections(findings: Findings, limit: Callable[[str], int]) -> list[Section]:
         ),
         section(
             "avoided", "Avoided disputes: rows that the compromise made rare, so that they cost little",
-            ["gap", "row was", "row is"], ["dispute"], _disputes(findings.avoided), lambda rows: _dispute_line(rows, parents),
+            ["gap", "row was", "row is"], ["dispute"], _disputes(findings.avoided),
+            lambda rows: _dispute_line(rows, parents),
         ),
         section(
             "rows", "Rows", ["share", "stated", "compromise"], ["source", "entry"],
@@ -164,6 +165,8 @@ def _dispute_line(rows: list[AvoidedRow], parents: Mapping[int, tuple[Name, ...]
     rival = probability(row.rival_stated)
     if 0 < row.rival_stated < 1 and any(name not in row.given for name in parents[row.rival_arc]):
         rival = f"{'at most' if row.rival_stated < row.stated else 'at least'} {rival}"
+    if any(name not in parents[row.rival_arc] for name in row.given):
+        rival += " on average"
     dispute = f"{entry_name(row.event, row.given)} is {probability(row.stated)} {ours} and {rival} {theirs}"
     return (
         probability(abs(row.stated - row.rival_stated)),

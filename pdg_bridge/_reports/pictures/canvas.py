@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pdg_bridge._reports.wording import shortened
 
@@ -59,8 +59,8 @@ def add_legend(ax: "Axes", handles: Sequence[Any], labels: Sequence[str], **plac
         text.set_text(literal(label))
 
 
-def tidy(ax: "Axes", grid: str) -> None:
-    """Give a chart light grid lines along the "x" or the "y" axis, and no box."""
+def tidy(ax: "Axes", grid: Literal["x", "y"]) -> None:
+    """Give a chart light grid lines for one axis, and no box."""
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis=grid, color=FAINT, linewidth=0.6)
     ax.set_axisbelow(True)

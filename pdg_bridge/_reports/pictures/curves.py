@@ -11,7 +11,6 @@ from pdg_bridge._reports.pictures.canvas import (
     COLOURS,
     FONT_SIZE,
     GREY,
-    INK,
     Canvas,
     add_legend,
     literal,
@@ -83,7 +82,7 @@ def _horizontal(ax: "Axes", curves: Curves) -> Floats:
 
 
 def _draw_inconsistency(ax: "Axes", places: Floats, curves: Curves) -> None:
-    _draw_series(ax, places, curves, curves.inconsistency[:, None], [{"color": INK, "marker": "o"}])
+    _draw_series(ax, places, curves, curves.inconsistency[:, None], [{"color": "dimgrey", "marker": "o"}])
     ax.set_ylabel("inconsistency (nats)", fontsize=FONT_SIZE)
 
 
@@ -103,7 +102,7 @@ def _draw_series(ax: "Axes", places: Floats, curves: Curves, series: Floats, sty
     known = np.isfinite(series)
     series, order = np.where(known, series, np.nan), places.argsort()
     width = 0.7 / len(styles)
-    handles = []
+    handles: list[Any] = []
     for column, style in enumerate(styles):
         if curves.values is None:
             centres = places + (column + 0.5) * width - 0.35
@@ -116,7 +115,7 @@ def _draw_series(ax: "Axes", places: Floats, curves: Curves, series: Floats, sty
         if note is not None:
             ax.axvline(places[point], color=GREY, linestyle=":", linewidth=1)
             if note != previous:
-                upright = {"rotation": 90, "ha": "center", "va": "center", "backgroundcolor": "white"}
+                upright: dict[str, Any] = {"rotation": 90, "ha": "center", "va": "center", "backgroundcolor": "white"}
                 transform = ax.get_xaxis_transform()
                 ax.text(places[point], 0.5, literal(note, 30), transform=transform, fontsize=FONT_SIZE - 1, **upright)
         previous = note

@@ -27,9 +27,11 @@ _PADDING = 0.16
 _MARGIN = 0.1
 _CAPTIONS = 0.9  # for the title and the legend
 _LEAST_WIDTH = 5.5
+_MOST_STRETCH = 1.8  # a narrower graph is widened by up to this factor, which parts its arrows
 _NAME_WIDTH = 26  # characters
 _LABELLED = 0.01  # a variable with less than this part of OInc shows no number
-_AVOIDED = {"edgecolor": INK, "linewidth": 1.6, "linestyle": (0, (3, 1.5))}
+_OUTLINED = 0.1  # an avoided dispute with less than this part of the largest one's stake has no outline
+_AVOIDED: dict[str, Any] = {"edgecolor": INK, "linewidth": 1.6, "linestyle": (0, (3, 1.5))}
 
 
 class _Node(NamedTuple):
@@ -52,6 +54,8 @@ def draw_graph(canvas: Canvas, solution: Solution, findings: Findings, max_varia
     edges = {ends: sources for ends, sources in edges.items() if ends[0] in number and ends[1] in number}
     widths = [max(map(_text_width, nodes[name].lines)) + _PADDING for name in shown]
     layout = lay_out(widths, [(number[tail], number[head]) for tail, head in edges])
+    stretch = _LEAST_WIDTH / (max(layout.x) - min(layout.x) + max(widths) + 2 * _MARGIN)
+    layout = layout._replace(x=[x * min(max(stretch, 1.0), _MOST_STRETCH) for x in layout.x])
 
     ax, scale = _framed(canvas, layout, widths)
     for i, name in enumerate(shown):
@@ -63,7 +67,7 @@ def draw_graph(canvas: Canvas, solution: Solution, findings: Findings, max_varia
     for route, sources in zip(layout.routes, edges.values(), strict=True):
         _draw_edge(ax, layout, route, widths, colours.get(sources[0], GREY) if len(sources) == 1 else GREY, scale)
 
-    cut = f"\nThe {len(shown)} of {len(nodes):,} variables nearest the conflict" if len(shown) < len(nodes) else ""
+    cut = f"\nShowing {len(shown)} of {len(nodes):,} variables" if len(shown) < len(nodes) else ""
     ax.set_title(headline(solution) + cut, fontsize=FONT_SIZE + 1)
     _draw_legend(ax, [nodes[name] for name in shown], colours, solution.inconsistency == math.inf)
     return ax
@@ -83,11 +87,14 @@ def _nodes(pdg: PDG, findings: Findings) -> tuple[dict[Name, _Node], list[Name]]
     floor, oinc = noise(findings), findings.oinc
     costly = {name: value for name, value in share.items() if value > floor}
     largest = max(costly.values(), default=1.0)
+    outlined = _OUTLINED * max(hidden.values(), default=0.0)
     nodes = {}
     for name in pdg.variables:
         cost = costly.get(name, 0.0)
         lines = [literal(wording.plain(name), _NAME_WIDTH), *([wording.nats(cost)] if cost > _LABELLED * oinc else [])]
-        nodes[name] = _Node(lines, 1.0 if name in vetoed else math.sqrt(cost / largest), name in hidden)
+        nodes[name] = _Node(
+            lines, 1.0 if name in vetoed else math.sqrt(cost / largest), hidden.get(name, 0.0) > outlined
+        )
     visible = [name for name in {**costly, **hidden} if share[name] + hidden.get(name, 0.0) > _LABELLED * oinc / 10]
     return nodes, [*vetoed, *sorted(visible, key=lambda name: -share[name] - hidden.get(name, 0.0))]
 
@@ -102,16 +109,14 @@ def _edges(pdg: PDG) -> dict[tuple[Name, Name], list[Name]]:
 
 
 def _cut(names: list[Name], worst: list[Name], edges: Sequence[tuple[Name, Name]], limit: int) -> list[Name]:
-    """Keep the worst variables, in up to half of the places, and then their neighbours, parents first."""
+    """Keep the worst variables, in up to half of the places, then their parents, and then the next worst."""
     if len(names) <= limit:
         return names
-    parents, children = defaultdict(list), defaultdict(list)
+    parents = defaultdict(list)
     for tail, head in edges:
         parents[head].append(tail)
-        children[tail].append(head)
     seeds = worst[: (limit + 1) // 2]
     near = [*seeds, *(p for name in seeds for p in parents[name]), *worst]
-    near += [child for name in seeds for child in children[name]]
     kept = set(list(dict.fromkeys(near or names))[:limit])
     return [name for name in names if name in kept]
 
@@ -136,7 +141,7 @@ def _framed(canvas: Canvas, layout: Layout, widths: Sequence[float]) -> tuple["A
     ax.set_axis_off()
     if canvas.ax is None:
         return ax, 1.0
-    width, height = ax.bbox.size / ax.figure.dpi
+    width, height = ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
     return ax, min(width / (right - left), height / (top - bottom), 1.0)
 
 
@@ -149,7 +154,7 @@ def _fill(heat: float) -> Any:
 def _draw_node(ax: "Axes", node: _Node, x: float, y: float, width: float, scale: float) -> None:
     from matplotlib.patches import FancyBboxPatch
 
-    outline = _AVOIDED if node.avoided else {"edgecolor": GREY, "linewidth": 0.8}
+    outline: dict[str, Any] = _AVOIDED if node.avoided else {"edgecolor": GREY, "linewidth": 0.8}
     corner = (x - width / 2, y - _BOX_HEIGHT / 2)
     box = FancyBboxPatch(corner, width, _BOX_HEIGHT, "round,pad=0,rounding_size=0.06", zorder=2, **outline)
     box.set_facecolor(_fill(node.heat))
@@ -168,11 +173,11 @@ def _draw_edge(
 
     down = 1 if layout.layer[route[-1]] > layout.layer[route[0]] else -1
     xs = [layout.x[node] for node in route]
-    for end, neighbour in ((0, 1), (-1, -2)):
-        lean = math.tanh(layout.x[route[neighbour]] - layout.x[route[end]]) * 0.35 * widths[route[end]]
-        xs[end] += lean + (0.1 if down < 0 else 0.0)  # an upward edge stays clear of its downward twin
+    for tip, neighbour in ((0, 1), (-1, -2)):
+        lean = math.tanh(layout.x[route[neighbour]] - layout.x[route[tip]]) * 0.35 * widths[route[tip]]
+        xs[tip] += lean + (0.1 if down < 0 else 0.0)  # an upward edge stays clear of its downward twin
     points: list[tuple[float, float]] = []
-    codes = []
+    codes: list[Any] = []
     for (start, end), node in zip(itertools.pairwise(xs), route, strict=False):
         leave = -layout.layer[node] * _LAYER_HEIGHT - down * _BOX_HEIGHT / 2
         arrive = leave - down * (_LAYER_HEIGHT - _BOX_HEIGHT)
@@ -182,7 +187,7 @@ def _draw_edge(
         last_bend = (end, middle) if node != route[-2] else ((halfway + end) / 2, (middle + arrive) / 2)
         first_bend = (start, middle) if points else ((halfway + start) / 2, (middle + leave) / 2)
         points += [(start, leave), first_bend, (halfway, middle), last_bend, (end, arrive)]
-    style = {"arrowstyle": "-|>", "mutation_scale": 9 * scale, "linewidth": scale, "color": colour}
+    style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 9 * scale, "linewidth": scale, "color": colour}
     ax.add_patch(FancyArrowPatch(path=Path(points, codes), zorder=1, **style))
 
 

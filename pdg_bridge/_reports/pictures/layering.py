@@ -1,11 +1,14 @@
 """Laying a directed graph out in layers, after Sugiyama: parents above children, with few crossings."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+
+from pdg_bridge._model.arrays import Floats
 
 _SWEEPS = 12  # of reordering and of straightening; small graphs settle sooner
 _GAP = 0.14  # inches between neighbours in a layer
@@ -37,7 +40,11 @@ def lay_out(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> Layout
         below[upper].append(lower)
     rows = [[node for node, depth in enumerate(layer) if depth == row] for row in range(max(layer) + 1)]
     all_widths = np.array([*widths, *[0.0] * (len(layer) - len(widths))])
-    return Layout(_positions(_untangled(rows, above, below), all_widths, above, below), layer, routes)
+    rows = _untangled(rows, above, below)
+    x = _positions(rows, all_widths, above, below)
+    for route in sorted(routes, key=len, reverse=True):
+        _straighten(route[1:-1], x, [rows[layer[bend]] for bend in route[1:-1]], all_widths)
+    return Layout(x, layer, routes)
 
 
 def _layers(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> list[int]:
@@ -96,9 +103,7 @@ def _untangled(rows: list[list[int]], above: list[list[int]], below: list[list[i
     return min(tried)[1]
 
 
-def _positions(
-    rows: list[list[int]], widths: np.ndarray, above: list[list[int]], below: list[list[int]]
-) -> list[float]:
+def _positions(rows: list[list[int]], widths: Floats, above: list[list[int]], below: list[list[int]]) -> list[float]:
     """Pull each node towards its neighbours, keeping the order and the gaps, within the widest layer's span."""
     from scipy.optimize import isotonic_regression
 
@@ -113,3 +118,19 @@ def _positions(
             wanted = np.array([x[above[node] + below[node] or [node]].mean() for node in row])
             x[row] = offsets + np.clip(isotonic_regression(wanted - offsets).x, 0, room - span)
     return x.tolist()
+
+
+def _straighten(bends: list[int], x: list[float], rows: list[list[int]], widths: Floats) -> None:
+    """Line up the bends of one edge, in runs that are as long as the neighbours in their layers allow."""
+    run: list[int] = []
+    low, high = -math.inf, math.inf
+    for bend, row in zip(bends, rows, strict=True):
+        at = row.index(bend)
+        left = max((x[node] + widths[node] / 2 + _GAP / 2 for node in row[:at]), default=-math.inf)
+        right = min((x[node] - widths[node] / 2 - _GAP / 2 for node in row[at + 1 :]), default=math.inf)
+        if max(low, left) > min(high, right):
+            run, low, high = [], left, right
+        run, low, high = [*run, bend], max(low, left), min(high, right)
+        common = min(max(x[run[0]], low), high)
+        for member in run:
+            x[member] = common
