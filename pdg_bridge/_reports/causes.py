@@ -1,7 +1,7 @@
 """Explaining an infinite inconsistency by a few zeros and hard rows that together forbid everything."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
@@ -43,8 +43,9 @@ def explain_infinity(pdg: PDG, core: Collection[int]) -> Findings:
     needed, all_rules_needed = irreducible(rules, lambda chosen: _clash(pdg, _enforcing(arcs, chosen)))
 
     states = {i: (joint_states(pdg, arcs[i].targets), joint_states(pdg, arcs[i].given)) for i in culprits}
-    causes = []
-    for i, row, column in sorted(needed, key=lambda rule: (rule.arc, rule.row)):
+    causes, count = [], Counter(rule.arc for rule in needed)
+    # An arc that needs few of its rules is the easiest to revise, so it comes first.
+    for i, row, column in sorted(needed, key=lambda rule: (count[rule.arc], rule.arc, rule.row)):
         (events, conditions), stated = states[i], rows(arcs[i])[row]
         cells = {column: 0.0} if column is not None else {j: p for j, p in enumerate(stated.tolist()) if p == p}
         causes += [Cause(i, arcs[i].source, events[j], conditions[row], p) for j, p in cells.items()]

@@ -15,11 +15,12 @@ if TYPE_CHECKING:
 
 _NOTEBOOK_LINES = 8
 _PAGE_LINES = 20
-_CAUSE_LINES = 500  # a part of a cause explains nothing, so show all of any that a person could read
+_CAUSE_LINES = 50  # a part of a cause explains little, so more of it is shown
 _CSS_DPI = 96
 _PICTURE_DPI = 2 * _CSS_DPI  # sharp on a dense screen
 
 _HINTS = {
+    "culprits": "How many entries of each table take part.",
     "causes": "Each entry is a zero, or belongs to a row of a hard table.",
     "sources": "A source's share is large when the compromise departs far from its tables.",
     "arcs": "Each table's beta, times the divergence of the compromise from it.",

@@ -21,7 +21,7 @@ _Record = TypeVar("_Record")
 class Section(NamedTuple):
     """A titled table. Its first columns are numbers, and the last `words` of them are text."""
 
-    key: str  # the attribute of the report that has the full table
+    key: str
     title: str
     headers: tuple[str, ...]
     words: int
@@ -93,7 +93,12 @@ def sections(findings: Findings, limit: Callable[[str], int]) -> list[Section]:
 
     parents = {arc.arc: arc.given for arc in findings.arcs}
     steep = (entry for entry in findings.entries if abs(entry.slope) > floor)
+    culprits = _grouped(findings.causes, lambda cause: cause.arc) if len(findings.causes) > limit("causes") else []
     found = [
+        section(
+            "culprits", "Tables that cannot all hold", ["entries"], ["source", "table"], culprits,
+            lambda c: (f"{len(c):,}", source_name(c[0].source), wording.table_name(c[0].event, c[0].given)),
+        ),
         section(
             "causes", "Entries that cannot all hold", ["stated"], ["source", "entry"], findings.causes,
             lambda c: (probability(c.stated), source_name(c.source), entry_name(c.event, c.given)),

@@ -11,7 +11,7 @@ from pdg_bridge._solution import Solution
 WIDTH = 100
 _NAME_WIDTH = 24  # of a text column that is not the last
 # The sources and the tables get few lines, and never wrap, so that avoided disputes start on a screen of 24 lines.
-_LINES = {"causes": 18, "sources": 4, "arcs": 5, "moved": 5}
+_LINES = {"culprits": 10, "causes": 12, "sources": 4, "arcs": 5, "moved": 5}
 _OTHER_LINES = 3
 _UNWRAPPED = ("sources", "arcs")
 

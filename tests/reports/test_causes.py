@@ -94,3 +94,12 @@ def test_the_text_names_the_sources_and_the_zeros():
     assert text.startswith("Inconsistency: infinite")
     assert "from chain, first, second." in text
     assert "P(4=no | 3=yes)" in text
+
+
+def test_a_long_cause_is_summed_up_by_table_with_the_easiest_first():
+    pdg = models.binary("Y")
+    pdg.add_variable("X", range(30))
+    pdg.add_arc("Y", [[1.0, 0.0]] * 30, given="X", source="model")
+    pdg.believe({"Y": "yes"}, 1.0, source="case")
+    lines = [line.split() for line in str(pb.solve(pdg).report()).splitlines()]
+    assert lines[6:8] == [["1", "case", "P(Y)"], ["30", "model", "P(Y", "|", "X)"]]
