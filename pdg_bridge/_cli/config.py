@@ -3,12 +3,13 @@
 import json
 import re
 import tomllib
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pdg_bridge._errors import FormatError, LimitError
+from pdg_bridge._errors import FormatError, LimitError, PDGWarning
 from pdg_bridge._exchange.files import read_text
 from pdg_bridge._limits import NESTING_LIMIT, format_bytes
 from pdg_bridge._merging.mismatches import StateMaps
@@ -98,6 +99,8 @@ def read_config(path: str) -> Config:
         content = tomllib.loads(text)
     except ValueError as error:
         raise FormatError(f"{path} is not valid TOML: {error}.") from None
+    if not content:
+        warnings.warn(f"{path} is empty, so it changes nothing.", PDGWarning, stacklevel=2)
     for key in content:
         if key.replace("-", "_") in _FLAGS:
             raise FormatError(f"{path}: {key} is not set in this file. Use the flag --{key.replace('_', '-')}.")

@@ -1,5 +1,6 @@
 """The command line, called in this process."""
 
+import io
 import json
 import math
 import subprocess
@@ -226,6 +227,14 @@ def test_warnings_are_plain_lines(run):
     error = run("check", *BOTH, config="rename.registry.Age = 'cough'").err
     assert error.startswith("pdg-bridge: warning: These names differ only in case")
     assert error.count("\n") == 1
+    assert run("check", *BOTH, config="").err == "pdg-bridge: warning: merge.toml is empty, so it changes nothing.\n"
+
+
+def test_a_terminal_that_cannot_show_a_name_gets_an_escape(monkeypatch):
+    screen = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    monkeypatch.setattr(sys, "stdout", screen)
+    assert main(["query", *save_priors(a=(["é", "e"], [0.5, 0.5]))]) == 0
+    assert rb"\xe9" in screen.buffer.getvalue()
 
 
 @pytest.mark.parametrize(
