@@ -28,7 +28,7 @@ _NOISE = 1e-15  # rounding in a change of F, for each clique
 # A rare entry's r must be near its conditional too, as (relative error, mass below which that is waived). On the way,
 # an r that is left behind can only catch up along a curved valley, in thousands of steps. At the end, rare evidence
 # needs it.
-_ON_THE_WAY, _AT_THE_END = (0.3, 1e-11), (1e-5, 1e-10)
+_ON_THE_WAY, _AT_THE_END = (0.3, 1e-13), (1e-5, 1e-10)
 _PATIENCE = 12  # steps without progress before giving up
 _MOST_POLISHING = 25
 

@@ -15,6 +15,8 @@ _LOOSE = 1e-3  # the largest gradient on the way, where it is also at most a ten
 _FIRST_EPS = 0.3  # at the start, the strongest arc has this eps
 _WAYPOINT_EPS = 2e-3  # below this eps, a warm start takes more steps than the path does
 _WARM_STEPS = 30
+_MOST_MISSES, _HARMLESS_MISS = 4, 1e-8  # points that could not be centred, and a gradient too small to count as one
+_MOST_POTENTIAL = 1e15  # a u this large has no digits left for log mu
 # The stride in log gamma halves while a predicted point's gradient is too large, and doubles when it is small.
 _STRIDES = (0.01, math.log(2), math.log(8))  # the least, the usual most, and the most once the path runs straight
 _TOO_FAR, _NEAR, _STRAIGHT = 0.3, 0.1, 1e-3
@@ -37,6 +39,7 @@ class Path:
         self._strongest = float(np.max(weight[self._soft], initial=0.0))
         self._start = max(target, _FIRST_EPS * self._strongest)
         self._stride = _STRIDES[1] / 2
+        self._misses = 0
         self.point: Point
         self.previous: Point | None = None
         self.waypoint: Waypoint
@@ -65,8 +68,16 @@ class Path:
         while self.point.dual.gamma > gamma:
             guess = self._predict(gamma)
             self.previous = self.point
-            self._arrive(centre(guess, self._tolerance(guess.dual.gamma), self.linear))
+            tolerance = self._tolerance(guess.dual.gamma)
+            self._arrive(centre(guess, tolerance, self.linear))
+            self._misses += self.point.error > max(tolerance, _HARMLESS_MISS)
         self._arrive(polish(self.point, self.linear))
+
+    @property
+    def _lost(self) -> bool:
+        """Whether rounding has taken over. The path then jumps to its end, where the certificate has the last word."""
+        point = self.point
+        return self._misses >= _MOST_MISSES or np.max(point.mass * np.abs(point.u)) > _MOST_POTENTIAL
 
     def _tolerance(self, gamma: float) -> float:
         return max(TIGHT, min(_LOOSE, 0.1 * gamma / self.program.unit))
@@ -83,7 +94,7 @@ class Path:
         point, previous = self.point, self.previous
         here = point.dual.gamma
         while True:
-            gamma = here * math.exp(-self._stride)
+            gamma = lowest if self._lost else here * math.exp(-self._stride)
             dual = self.dual(lowest if gamma < lowest * math.exp(self._stride / 3) else gamma)
             guesses = [_keeping_r(Waypoint(here, point.dual.eps, point.u), dual)]
             if previous is None:
@@ -92,7 +103,7 @@ class Path:
                 reach = (1 / dual.gamma - 1 / here) / (1 / here - 1 / previous.dual.gamma)
                 guesses.append(point.u + reach * (point.u - previous.u))
             guess = _lowest(dual, guesses)
-            if guess.error <= _TOO_FAR or self._stride <= _STRIDES[0]:
+            if guess.error <= _TOO_FAR or self._stride <= _STRIDES[0] or self._lost:
                 break
             self._stride /= 2
         most = _STRIDES[2] if guess.error < _STRAIGHT else _STRIDES[1]

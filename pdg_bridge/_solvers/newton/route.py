@@ -52,7 +52,8 @@ def _limit(path: Path, tolerance: float) -> Outcome:
         moved = np.abs(program.marginals(point.mu) - program.marginals(earlier.mu)).max()
         rounding = _ROUNDING * np.max(point.mass * np.abs(point.u))
         error = float(max(moved, rounding))
-        if best is not None and (_shortfall(point) or error > max(best.marginal_error or 0.0, _SETTLED)):
+        spoiled = _shortfall(point) or certificate.residual > FEASIBILITY
+        if best is not None and (spoiled or error > max(best.marginal_error or 0.0, _SETTLED)):
             break
         conditionals = point.mu.conditional, earlier.mu.conditional
         best = Outcome(
