@@ -1,9 +1,5 @@
 """Merge Bayesian networks and beliefs that contradict each other, with probabilistic dependency graphs."""
 
-import importlib
-from pathlib import Path
-from typing import Any
-
 from pdg_bridge._errors import (
     AccuracyWarning,
     AlignmentError,
@@ -19,10 +15,14 @@ from pdg_bridge._errors import (
     UnknownVariableError,
     UnsupportedModelError,
 )
+from pdg_bridge._exchange import FactorModel, FileFormat, load, save, structure_cost, to_factor_model, to_pdg
+from pdg_bridge._merging import from_data, merge
 from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
+from pdg_bridge._reports import Report, WhatIf, leave_one_out, sweep
+from pdg_bridge._solution import Gradient, Iterations, Plan, Solution, plan, solve
 
 __all__ = [
     "PDG",
@@ -30,26 +30,35 @@ __all__ = [
     "AlignmentError",
     "Arc",
     "ConvergenceError",
+    "FactorModel",
+    "FileFormat",
     "FormatError",
+    "Gradient",
     "ImpossibleEvidenceError",
+    "Iterations",
     "LimitError",
     "ModelError",
     "NoCompromiseError",
     "PDGError",
     "PDGWarning",
+    "Plan",
+    "Report",
+    "Solution",
     "Table",
     "UnknownStateError",
     "UnknownVariableError",
     "UnsupportedModelError",
     "Variable",
+    "WhatIf",
+    "from_data",
+    "leave_one_out",
+    "load",
+    "merge",
+    "plan",
+    "save",
+    "solve",
+    "structure_cost",
+    "sweep",
+    "to_factor_model",
+    "to_pdg",
 ]
-
-_PACKAGES = ("_solution", "_exchange", "_merging", "_reports")
-
-
-def __getattr__(name: str) -> Any:
-    for package in _PACKAGES:
-        folder = Path(__file__).parent / package / "__init__.py"
-        if folder.exists() and f'"{name}"' in folder.read_text():
-            return getattr(importlib.import_module(f"pdg_bridge.{package}"), name)
-    raise AttributeError(name)

@@ -17,7 +17,7 @@ from tests.support import generate, standard
 def grid(side):
     pdg = pb.PDG()
     for cell in itertools.product(range(side), repeat=2):
-        pdg.add_variable(cell, "on off".split())
+        pdg.add_variable(cell, ["on", "off"])
     for x, y in list(pdg.variables):
         for neighbour in [(x - 1, y), (x, y - 1)]:
             if min(neighbour) >= 0:

@@ -52,7 +52,7 @@ class FullJoint:
         return total, residual
 
     def least_violation(self):
-        """Return the least residual on the hard arcs that zeros allow, by linear programming; inf if they allow nothing."""
+        """Return the least residual on the hard arcs, by linear programming; inf if the zeros allow nothing."""
         from scipy.optimize import linprog
 
         if not self.allowed.any():

@@ -77,7 +77,7 @@ class Path:
     def _lost(self) -> bool:
         """Whether rounding has taken over. The path then jumps to its end, where the certificate has the last word."""
         point = self.point
-        return self._misses >= _MOST_MISSES or np.max(point.mass * np.abs(point.u)) > _MOST_POTENTIAL
+        return self._misses >= _MOST_MISSES or float(np.max(point.mass * np.abs(point.u))) > _MOST_POTENTIAL
 
     def _tolerance(self, gamma: float) -> float:
         return max(TIGHT, min(_LOOSE, 0.1 * gamma / self.program.unit))
