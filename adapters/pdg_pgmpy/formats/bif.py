@@ -28,13 +28,13 @@ _WRITABLE_TITLE = re.compile(r"(?!.*(?:variable|probability))[\w-]+")
 def read(content: bytes) -> pb.FactorModel:
     """Return the network in a BIF file."""
     outline = _outline(blocks(content, _COMMENTS, _STATEMENT))
-    from pgmpy.readwrite import BIFReader
+    from pdg_pgmpy.formats.readers import QuickBIFReader
 
     plain = []
     for name, alias in outline.aliases.items():
         plain.append(_variable_block(alias, outline.alias_states(name), latent=False))
         plain.append(_table_block(alias, outline.alias_parents(name), [f"table {' '.join(outline.numbers[name])}"]))
-    return outline.model(BIFReader(string="".join(plain)).variable_cpds)
+    return outline.model(QuickBIFReader(string="".join(plain)).variable_cpds)
 
 
 def write(network: pb.FactorModel) -> str:

@@ -2,7 +2,6 @@
 
 import itertools
 import re
-from typing import Any
 
 import pdg_bridge as pb
 from pdg_pgmpy.formats import spelling
@@ -25,18 +24,14 @@ _WRITABLE_STATE = re.compile(r'(?!.*(?:/[/*]|data=|[,"()\\]))[!-~]+')
 def read(content: bytes) -> pb.FactorModel:
     """Return the network in a NET file."""
     outline = _outline(blocks(content, _COMMENTS, _STATEMENT))
-    from pgmpy.readwrite import NETReader
+    from pdg_pgmpy.formats.readers import NETTableReader
 
-    class TableReader(NETReader):
-        def get_states(self) -> dict[str, Any]:
-            """Return the states as they are known. pgmpy would scan the whole file again for each node."""
-            return {alias: outline.states[name] for name, alias in outline.aliases.items()}
-
+    states = {alias: outline.states[name] for name, alias in outline.aliases.items()}
     plain = "".join(
         _potential(alias, outline.alias_parents(name), f"({' '.join(outline.numbers[name])})")
         for name, alias in outline.aliases.items()
     )
-    return outline.model(TableReader(string=plain).variable_cpds)
+    return outline.model(NETTableReader(plain, states).variable_cpds)
 
 
 def write(network: pb.FactorModel) -> str:
