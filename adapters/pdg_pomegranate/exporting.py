@@ -1,4 +1,7 @@
-"""A solution or a PDG as a pomegranate model. Variables and states become their positions."""
+"""A solution or a PDG as a pomegranate model.
+
+Variables and states become their positions, and tables have torch's default dtype.
+"""
 
 from typing import Any, Literal
 
@@ -48,6 +51,8 @@ def to_factor_graph(model: object, *, gamma: Gamma = None) -> FactorGraph:
 
 
 def _normalised(values: NDArray[np.float64], axis: int | None) -> torch.Tensor:
-    """Return doubles that sum to 1 along an axis or over all. Scaling first keeps a sum of huge entries finite."""
-    scaled = values / values.max()
-    return torch.tensor(scaled / scaled.sum(axis=axis, keepdims=True))
+    """Return a tensor that sums to 1 along an axis or over all, in which no small probability has rounded to a veto."""
+    scaled = values / values.max()  # so that a sum of huge entries stays finite
+    dtype = torch.get_default_dtype()  # pomegranate cannot fit a network of doubles to data
+    floor = np.where(values > 0, torch.finfo(dtype).tiny, 0)
+    return torch.tensor(np.maximum(scaled / scaled.sum(axis=axis, keepdims=True), floor), dtype=dtype)

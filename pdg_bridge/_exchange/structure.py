@@ -31,20 +31,24 @@ _BYTES_PER_CELL = 32  # a family's joint, its earlier joint, its conditional and
 
 
 def read_structure(pdg: PDG, structure: Any) -> tuple[Parents, list[Arc]]:
-    """Return each variable's parents in a DAG or in a source's graph, and the arcs that may fill unreached rows."""
+    """Return each variable's parents in a DAG or in a source's graph, and the arcs that may fill unreached rows.
+
+    The variables keep the PDG's order, which is all that identifies them in a library without names.
+    """
     tables = [arc for arc in pdg.arcs if not arc.is_partial]
     if hasattr(structure, "predecessors"):
         what = "The structure"
-        names = variable_names(list(structure.nodes), pdg.variables, what)
-        parents = {name: tuple(structure.predecessors(name)) for name in names}
+        names = set(variable_names(list(structure.nodes), pdg.variables, what))
+        parents = {name: tuple(structure.predecessors(name)) for name in pdg.variables if name in names}
     elif is_known(structure, set(pdg.sources)):
         what = f"The graph of {structure!r}"
         tables = [arc for arc in tables if arc.source == structure]
         parents = _source_graph(pdg, [arc for arc in tables if unshared_alpha(arc) > 0] or tables, what)
     else:
+        named = [source for source in pdg.sources if source is not None]
         raise ModelError(
             f"The structure {structure!r} is neither a source nor a directed graph, such as networkx.DiGraph(edges). "
-            + suggestion(structure, pdg.sources)
+            + (suggestion(structure, named) if named else "This PDG's arcs have no source names.")
         )
     if not parents:
         raise ModelError(f"{what} is empty: partial beliefs have no graph. Choose another structure.")

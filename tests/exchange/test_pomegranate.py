@@ -1,7 +1,9 @@
 """pomegranate's models, in and out."""
 
+import itertools
 import sys
 
+import networkx as nx
 import numpy as np
 import pytest
 import torch
@@ -78,6 +80,27 @@ def test_their_inference_runs_on_an_exported_chain():
     unseen = torch.masked.MaskedTensor(torch.zeros(1, 4, dtype=torch.int64), torch.zeros(1, 4, dtype=torch.bool))
     for name, marginal in zip(NAMES, model.predict_proba(unseen), strict=True):
         np.testing.assert_allclose(marginal[0], solution.query([name]).values, atol=1e-5)
+
+
+def test_columns_follow_the_pdg_whatever_the_order_of_the_structure():
+    solution = pb.solve(rivals(), 0.4)
+    complete = nx.DiGraph(itertools.combinations(reversed(NAMES), 2))
+    joint = solution.query(NAMES).values
+    model = pdg_pomegranate.to_bayesian_network(solution, structure=complete)
+    np.testing.assert_allclose(probabilities(model, joint.shape), joint, rtol=1e-5)
+
+
+def test_an_export_can_be_fitted_again():
+    data = torch.tensor(np.random.default_rng(0).integers(0, SHAPE, (200, 3)))
+    ours = pdg_pomegranate.to_bayesian_network(bayesian_network()).fit(data)
+    np.testing.assert_allclose(probabilities(ours, SHAPE), probabilities(bayesian_network().fit(data), SHAPE), 1e-5)
+
+
+def test_a_probability_too_small_for_single_precision_does_not_become_a_veto():
+    pdg = pb.PDG()
+    pdg.add_variable("X", range(3))
+    pdg.add_arc("X", [1, 1e-60, 0])
+    assert (pdg_pomegranate.to_bayesian_network(pdg).distributions[0].probs > 0).tolist() == [[True, True, False]]
 
 
 def test_from_one_library_to_the_other():
