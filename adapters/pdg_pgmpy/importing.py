@@ -28,7 +28,6 @@ def describe(model: Any, **options: Any) -> pb.FactorModel:
         plain = pb.FactorModel(kind="bayesian_network", variables=variables, factors=cpds, edges=_edges_as_added(model))
     elif isinstance(model, DiscreteMarkovNetwork):
         plain = replace(_product(model, list(model.nodes)), kind="markov_network", edges=tuple(model.edges()))
-        _check_cliques(model)
     elif isinstance(model, FactorGraph):
         plain = _product(model, _variable_nodes(model))
     elif isinstance(model, JunctionTree):
@@ -94,13 +93,6 @@ def _product(model: Any, names: list[Any]) -> pb.FactorModel:
         if name not in first:
             raise pb.ModelError(f"Variable {name!r} is in no factor, so its states are unknown. Add a factor over it.")
     return pb.FactorModel(kind="factor_graph", variables=tuple(first[name] for name in names), factors=factors)
-
-
-def _check_cliques(network: Any) -> None:
-    for factor in network.factors:
-        for pair in itertools.combinations(factor.variables, 2):
-            if not network.has_edge(*pair):
-                raise pb.ModelError(f"The factor over {factor.variables} needs the edge {pair}. Add it to the graph.")
 
 
 def _variable_nodes(graph: Any) -> list[Any]:

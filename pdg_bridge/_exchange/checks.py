@@ -1,6 +1,7 @@
 """Checking a model that an adapter or a file describes."""
 
 import graphlib
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -37,6 +38,10 @@ def checked_model(model: FactorModel) -> FactorModel:
     for factor in factors:
         if not factor.values.any():
             raise ModelError(f"The factor over {list(factor.variables)} is zero everywhere. Make an entry positive.")
+    if model.kind == "markov_network":
+        _check_markov_edges(model, variables)
+    elif model.kind == "junction_tree":
+        _check_cliques(model, variables)
     return model
 
 
@@ -89,3 +94,26 @@ def _directed_edges(network: FactorModel) -> tuple[tuple[Name, Name], ...]:
     if network.edges and (odd := set(edges) ^ set(network.edges)):
         raise ModelError(f"The graph and the tables disagree on the edges {listing(odd)}. Change one or the other.")
     return network.edges or edges
+
+
+def _check_markov_edges(network: FactorModel, variables: Mapping[Name, Variable]) -> None:
+    edges = {frozenset(variable_names(list(edge), variables, f"The edge {edge}")) for edge in network.edges}
+    for factor in network.factors:
+        for pair in itertools.combinations(factor.variables, 2):
+            if frozenset(pair) not in edges:
+                raise ModelError(
+                    f"The factor over {list(factor.variables)} needs the edge {pair}. Add it to the graph."
+                )
+
+
+def _check_cliques(tree: FactorModel, variables: Mapping[Name, Variable]) -> None:
+    scopes = {frozenset(variable_names(list(clique), variables, f"The clique {clique}")) for clique in tree.cliques}
+    for factor in tree.factors:
+        if frozenset(factor.variables) not in scopes:
+            raise ModelError(
+                f"The factor over {list(factor.variables)} matches no clique. Add that clique to the tree."
+            )
+    if strays := set(itertools.chain(*tree.edges)).difference(tree.cliques):
+        raise ModelError(
+            f"An edge of the junction tree ends at {listing(strays)}. Each end must be one of its cliques."
+        )

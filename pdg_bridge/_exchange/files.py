@@ -1,6 +1,7 @@
 """Reading text within the size limit, and writing it atomically. A name that ends in .gz means gzip."""
 
 import gzip
+import io
 import os
 import secrets
 import shutil
@@ -36,9 +37,9 @@ def read_bytes(path: PathLike) -> bytes:
 def decode(content: bytes) -> str:
     """Return UTF-8 as text, without any byte-order mark and with every line ending in a plain newline."""
     try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise FormatError(f"line {line} is not UTF-8 text. Save the file as UTF-8.") from None
 
 

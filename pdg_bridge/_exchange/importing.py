@@ -1,6 +1,7 @@
 """Any model as a PDG."""
 
 import math
+import sys
 from dataclasses import fields, replace
 from typing import Any, get_args
 
@@ -23,19 +24,21 @@ def to_pdg(
     source: Name = None,
     beta: float = 1.0,
     encoding: Encoding = "network",
-    memory_limit: int = MEMORY_LIMIT,
+    memory_limit: float = MEMORY_LIMIT,
     **options: Any,
 ) -> PDG:
     """Return a new PDG for any model that an adapter knows. Further options go to that adapter.
 
     By default the arcs are a Bayesian network with the model's distribution. `encoding="factors"` gives one arc for
-    each normalised factor instead, which has that distribution at gamma = 1 only.
+    each normalised factor instead, which has that distribution at gamma = 1 only. `memory_limit`, in bytes, bounds the
+    work of summing an undirected model.
 
     A solution gives its compromise, as an exact network. A PDG gives a copy, in which `source` renames all of the
     sources and `beta` multiplies the betas.
     """
     check_hashable(source, "The source")
     beta = checked_weight(beta, "beta", infinite=True)
+    memory = int(min(checked_weight(memory_limit, "memory_limit", infinite=True), sys.maxsize))
     if encoding not in get_args(Encoding):
         raise ModelError(f"The encoding is {encoding!r}. Choose from {listing(get_args(Encoding))}.")
     if options and isinstance(model, PDG | Solution | FactorModel):
@@ -51,7 +54,7 @@ def to_pdg(
     pdg._variables = {variable.name: variable for variable in plain.variables}
     pdg.latents = list(plain.latents)
     add_arcs = _add_network if encoding == "network" else _add_factors
-    _remember(pdg, add_arcs(pdg, plain, source, beta, memory_limit), beta)
+    _remember(pdg, add_arcs(pdg, plain, source, beta, memory), beta)
     return pdg
 
 
@@ -73,7 +76,7 @@ def _add_factors(pdg: PDG, model: FactorModel, source: Name, beta: float, memory
     for factor in model.factors:
         if factor.axes:
             scaled = factor.values / factor.values.max()
-            pdg.add_arc(list(factor.variables), scaled / scaled.sum(), beta=beta, source=source)
+            pdg.add_arc(list(factor.variables), scaled / scaled.sum(), [], beta=beta, source=source)
     log_z: float | None
     try:
         log_z = 0.0 if model.kind == "bayesian_network" else product_network(model, memory_limit)[1]

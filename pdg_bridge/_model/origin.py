@@ -47,10 +47,10 @@ class Origin(FactorModel):
     @property
     def log_scale(self) -> float:
         """The sum of the factors' log totals. Under "factors", -log Z is the inconsistency at gamma = 1, less this."""
-        return math.fsum(log_total(factor) for factor in self.factors)
+        return math.fsum(_log_total(factor) for factor in self.factors)
 
 
-def log_total(factor: Table) -> float:
+def _log_total(factor: Table) -> float:
     """Return the logarithm of the sum of a factor's entries, even where the sum itself would overflow."""
     peak = factor.values.max()
     return math.log(peak) + math.log((factor.values / peak).sum())

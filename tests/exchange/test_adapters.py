@@ -1,7 +1,12 @@
-"""A third party's adapter, found through its entry point."""
+"""A third party's adapter, found through its entry point, and the checks on what it describes."""
 
 import subprocess
 import sys
+
+import numpy as np
+import pytest
+
+import pdg_bridge as pb
 
 ADAPTER = """
 import pdg_bridge as pb
@@ -44,3 +49,21 @@ def test_a_third_party_adds_a_model_and_a_format_and_no_other_library_loads(tmp_
     (record / "entry_points.txt").write_text("[pdg_bridge.adapters]\nabsent = pdg_absent\ncoins = pdg_coins\n")
     run = subprocess.run([sys.executable, "-c", SCRIPT], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "graph", "message"),
+    [
+        ("tree", {}, "Choose from 'bayesian_network'"),
+        ("bayesian_network", {}, "no table for 'A'"),
+        ("markov_network", {}, "needs the edge"),
+        ("markov_network", {"edges": [("A", "B"), ("A", "Z")]}, "no variable 'Z'"),
+        ("junction_tree", {"cliques": [("A",), ("B",)]}, "matches no clique"),
+        ("junction_tree", {"cliques": [("A", "B")], "edges": [(("A", "B"), ("B",))]}, "one of its cliques"),
+    ],
+)
+def test_a_graph_that_does_not_fit_its_tables_is_refused(kind, graph, message):
+    axes = (pb.Variable("A", [0, 1]), pb.Variable("B", [0, 1]))
+    model = pb.FactorModel(kind=kind, variables=axes, factors=(pb.Table(axes, np.full((2, 2), 0.5)),), **graph)
+    with pytest.raises(pb.ModelError, match=message):
+        pb.to_pdg(model)

@@ -5,13 +5,14 @@ import datetime
 import json
 import math
 import random
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import pdg_bridge as pb
-from tests.exchange.models import NAMES, assert_same, loop, rivals
+from tests.exchange.models import NAMES, assert_same, loop, product, rivals
 
 FIXTURES = Path(__file__).parent / "fixtures"
 NAMES_OF_ALL_TYPES = [
@@ -105,6 +106,27 @@ def test_a_solution_saves_its_compromise(path):
     solution = pb.solve(rivals(), 0.4)
     pb.save(solution, path)
     np.testing.assert_allclose(pb.solve(pb.load(path)).query(NAMES).values, solution.query(NAMES).values, atol=1e-14)
+
+
+def test_a_library_model_is_saved_whole(path):
+    pb.save(loop(), path)
+    origin = pb.load(path).origin
+    assert (origin.kind, origin.log_z) == ("markov_network", pytest.approx(math.log(product(loop()).sum())))
+
+
+@pytest.mark.parametrize("slip", ["Caf\xe9", " caf\xe9 ", "caf\xe9.", "cafe\u0301", "\uff43af\xe9"])
+def test_a_mistyped_source_in_an_edited_file_gets_a_warning(slip, path):
+    pdg = pb.to_pdg(rivals(), source="caf\xe9")
+    pdg.believe({"A": "a0"}, 0.5, source=slip)
+    pb.save(pdg, path)
+    with warnings.catch_warnings(action="error"):
+        pb.load(path)
+    document = json.loads(path.read_text("utf-8"))
+    del document["checksum"]
+    path.write_text(json.dumps(document))
+    with pytest.warns(pb.PDGWarning, match="look alike") as caught:
+        assert pb.load(path).sources == ("caf\xe9", slip)
+    assert caught[0].filename == __file__
 
 
 def test_reformatting_keeps_the_origin_and_editing_ends_it(path):

@@ -96,6 +96,13 @@ def test_byte_order_mark_gzip_and_upper_case(suffix, tmp_path):
     assert_garden(load(tmp_path, f"{suffix.upper()}.gz", gzip.compress(TEXTS[suffix].encode("utf-8-sig"))))
 
 
+@pytest.mark.parametrize("suffix", ["bif", "net"])
+def test_text_that_is_not_utf_8_is_located(suffix, tmp_path):
+    text = TEXTS[suffix].replace("damp", "\xe9")
+    with pytest.raises(pb.FormatError, match=f"line {text[: text.index('dry')].count(chr(10)) + 1} is not UTF-8"):
+        load(tmp_path, suffix, text.encode("latin-1"))
+
+
 WRONG_EVERYWHERE = [("0.4", "0,4"), ("0.4", "nan"), ("0.4", "2/5"), ("0.4", "-0.4"), ("0.4", "0.9"), ("damp", "dry")]
 WRONG = [(suffix, old, new, "Rain|Soil") for suffix in TEXTS for old, new in WRONG_EVERYWHERE] + [
     ("bif", "(no)", "(yes)", "line 14.*twice"),

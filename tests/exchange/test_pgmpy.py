@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from pgmpy import config, models
 from pgmpy.factors.discrete import DiscreteFactor, NoisyORCPD, TabularCPD
-from pgmpy.inference import BeliefPropagation, VariableElimination
+from pgmpy.inference import BeliefPropagation
 
 import pdg_bridge as pb
 import pdg_pgmpy
@@ -183,14 +183,10 @@ def test_a_compromise_exports_exactly(export, gamma):
     model = getattr(pdg_pgmpy, export)(solution)
     assert model.check_model()
     np.testing.assert_allclose(product(model), solution.query(NAMES).values, atol=1e-14)
-    engine = VariableElimination if export in EXPORTS[:2] else BeliefPropagation
-    if export == "to_factor_graph":
-        model = model.to_markov_model()
-        for each in model.factors:
-            assert each.state_names == {name: STATES[name] for name in each.variables}
-        engine = VariableElimination
-    theirs = engine(model).query(["B"], {"D": "d1"}, show_progress=False).values
-    np.testing.assert_allclose(theirs / theirs.sum(), solution.query(["B"], {"D": "d1"}).values, atol=1e-12)
+    theirs = BeliefPropagation(model).query(["B"], {"D": "d1"}, show_progress=False).values
+    np.testing.assert_allclose(theirs, solution.query(["B"], {"D": "d1"}).values, atol=1e-12)
+    for table in model.cpds if export == "to_bayesian_network" else model.factors:
+        assert table.state_names == {name: STATES[name] for name in table.variables}
 
 
 def test_an_arc_with_two_targets_exports_by_the_chain_rule():
@@ -294,7 +290,7 @@ def test_unfinished_networks_and_bad_options_are_refused():
     model.add_cpds(TabularCPD("B", 2, [[0.5], [0.5]]))
     with pytest.raises(pb.ModelError, match="'B' has the parents"):
         pb.to_pdg(model)
-    for options in ({"encoding": "paper"}, {"beta": -1}, {"names": []}):
+    for options in ({"encoding": "paper"}, {"beta": -1}, {"names": []}, {"memory_limit": "4GB"}):
         with pytest.raises(pb.ModelError, match=next(iter(options))):
             pb.to_pdg(loop(), **options)
     with pytest.raises(pb.ModelError, match="Leave gamma out"):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import pdg_bridge as pb
+from pdg_bridge._exchange.files import decode
 from pdg_pgmpy.formats.outline import excerpt
 
 QUOTED = r'"(?:[^"\\]++|\\.)*+"'
@@ -33,11 +34,7 @@ class Block(NamedTuple):
 
 def blocks(content: bytes, comments: re.Pattern[str], statement: re.Pattern[str]) -> list[Block]:
     """Split a file into blocks. `comments` finds those, and text to `keep`; `statement` matches one statement."""
-    try:
-        text = "\n".join(re.split(r"\r\n?", content.decode("utf-8-sig")))
-    except UnicodeDecodeError as error:
-        raise pb.FormatError(f"byte {error.start} is not UTF-8 text. Save the file as UTF-8.") from None
-    cursor = _Cursor(comments.sub(_blank, text))
+    cursor = _Cursor(comments.sub(_blank, decode(content)))
     found = []
     while not cursor.at_end():
         block = Block(cursor.expect(_HEADER, "a block such as `name { ... }`"), [])

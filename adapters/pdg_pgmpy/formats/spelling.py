@@ -26,7 +26,7 @@ def _check(name: object, what: str, title: str, allowed: re.Pattern[str]) -> Non
     if not isinstance(name, str):
         raise pb.FormatError(
             f"{title} holds only text, so {what}, of type {type(name).__name__}, would come back as a string. Pass "
-            "names_as_text=True to accept that, or save as .pdg.json."
+            "names_as_text=True (--names-as-text on the command line) to accept that, or save as .pdg.json."
         )
     if not (name.isprintable() and allowed.fullmatch(name)):
         advice = "Rename it, or save as .pdg.json." if title == "XMLBIF" else _ANY_NAME

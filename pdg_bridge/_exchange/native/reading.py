@@ -2,13 +2,15 @@
 
 import math
 import reprlib
+import unicodedata
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
 
-from pdg_bridge._errors import FormatError
+from pdg_bridge._errors import FormatError, PDGWarning
 from pdg_bridge._exchange import files
 from pdg_bridge._exchange.checks import checked_model
 from pdg_bridge._exchange.importing import as_origin
@@ -23,6 +25,7 @@ from pdg_bridge._model.variable import Variable
 from pdg_bridge._model.weights import checked_weight
 
 _SAME_TABLE = 1e-12  # a table that renormalising would move by less is rounding error, and is kept to the bit
+_CALLER = 4  # frames from a warning up to the caller of `load`
 
 
 def read(content: bytes) -> PDG:
@@ -39,7 +42,9 @@ def read(content: bytes) -> PDG:
     for number, item in enumerate(_list(document["arcs"], "'arcs'"), 1):
         _add_arc(pdg, item, f"arc {number}")
     pdg.latents = _names(document.get("latents", []), "'latents'")
-    if "origin" in document and "checksum" in document:
+    if "checksum" not in document:
+        _warn_of_mistyped_sources(pdg)
+    elif "origin" in document:
         pdg._remember(_origin(pdg, document["origin"]))
     return pdg
 
@@ -50,7 +55,7 @@ def _envelope(text: str) -> dict[str, Any]:
         raise FormatError(f'it is not a saved PDG, which is an object with "format": "{syntax.FORMAT}".')
     version = document.get("version")
     if type(version) is not int or version < 1:
-        raise FormatError(f"the version is {reprlib.repr(version)}, and must be a whole number from 1 up.")
+        raise FormatError(f"the version is {reprlib.repr(version)}, and must be a whole number, written as in 1.")
     if version > syntax.VERSION:
         raise FormatError(
             f"it has version {version} of the format, and this release reads up to {syntax.VERSION}. "
@@ -79,6 +84,19 @@ def _add_arc(pdg: PDG, item: Any, where: str) -> None:
     if not np.abs(np.nan_to_num(arc.table - table)).max() > _SAME_TABLE:
         arc = replace(arc, table=frozen(table))
     pdg._arcs[-1] = replace(arc, own_alpha=own_alpha)
+
+
+def _warn_of_mistyped_sources(pdg: PDG) -> None:
+    """Sources are declared nowhere, so in a file that was edited, a slip in one arc would quietly start a new one."""
+    spellings: dict[str, list[str]] = {}
+    for source in pdg.sources:
+        if isinstance(source, str):
+            letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", source).casefold()))
+            spellings.setdefault(letters, []).append(source)
+    for alike in spellings.values():
+        if len(alike) > 1:
+            message = f"The sources {', '.join(map(ascii, alike))} look alike, and stay separate."
+            warnings.warn(f"{message} If they are one, spell it one way in the file.", PDGWarning, stacklevel=_CALLER)
 
 
 def _origin(pdg: PDG, item: Any) -> Origin:
@@ -135,7 +153,7 @@ def _names(value: Any, what: str) -> list[Name]:
 def _number(value: Any, what: str) -> float:
     if value in ("inf", "-inf") or type(value) is float or (type(value) is int and value.bit_length() < 1024):
         return float(value)
-    raise FormatError(f'{what} is {reprlib.repr(value)}, and must be a number or "inf".')
+    raise FormatError(f'{what} is {reprlib.repr(value)}, and must be a number. An infinite beta is "inf".')
 
 
 def _table(value: Any, axes: Sequence[Variable], where: str) -> Floats:
