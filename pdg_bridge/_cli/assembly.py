@@ -12,6 +12,8 @@ from pdg_bridge._errors import AlignmentError, ModelError
 from pdg_bridge._exchange import load
 from pdg_bridge._merging import from_data, merge
 from pdg_bridge._merging.mismatches import StateMismatchError
+from pdg_bridge._merging.naming import name_sources
+from pdg_bridge._merging.part import Part, checked_keys
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
 
@@ -43,6 +45,7 @@ def assemble(paths: Mapping[str, Path], config: Config) -> PDG:
     believers = dict.fromkeys(belief.get("source", _BELIEFS) for belief in config.belief)
     added = [*config.data, *believers]
     with _located(str(config.path)):
+        checked_keys(config.beta, dict.fromkeys([*_network_sources(models), *added]), "beta", "source")
         pdg = _merged(models, {name: value for name, value in config.beta.items() if name not in added}, config)
         for name in added:
             if name in pdg.sources or name in models or added.count(name) > 1:
@@ -58,6 +61,12 @@ def assemble(paths: Mapping[str, Path], config: Config) -> PDG:
         for name in config.beta.keys() & added:
             pdg.scale_source(name, config.beta[name])
     return pdg
+
+
+def _network_sources(models: Mapping[str, PDG]) -> list[Name]:
+    """Return each file's name, and the names that the sources inside saved PDGs will have after the merge."""
+    parts = name_sources([Part(name, pdg.variables, pdg.arcs, pdg.latents) for name, pdg in models.items()])
+    return [*models, *(arc.source for part in parts for arc in part.arcs)]
 
 
 def _merged(models: Mapping[str, PDG], beta: Mapping[str, float], config: Config) -> PDG:

@@ -14,8 +14,9 @@ from pdg_bridge._cli.assembly import assemble, source_files
 from pdg_bridge._cli.config import Config, read_config
 from pdg_bridge._cli.status import Status
 from pdg_bridge._errors import FormatError, NoCompromiseError
-from pdg_bridge._exchange import save
+from pdg_bridge._exchange import save, structure_cost
 from pdg_bridge._exchange.files import write_text
+from pdg_bridge._exchange.storage import check_savable
 from pdg_bridge._model.names import Name, variable_names
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.table import Table
@@ -41,12 +42,16 @@ def merge(arguments: Namespace) -> Status:
     """Write the compromise as a network, and any reports that were asked for."""
     pdg = _model(arguments, [arguments.output, arguments.json, arguments.html])
     structure = None if arguments.structure is None else words.named(arguments.structure, pdg.sources)
+    check_savable(pdg, arguments.output, structure=structure, names_as_text=arguments.names_as_text)
     solution = _solved(pdg, arguments)
     _report(solution, arguments, text=False)
     _require_compromise(solution)
     save(solution, arguments.output, structure=structure, names_as_text=arguments.names_as_text)
     if _STANDARD_OUTPUT not in (arguments.json, arguments.html):
         print(f"Wrote {arguments.output}. Inconsistency: {solution.inconsistency:.6g} at gamma = {solution.gamma}.")
+        if structure is not None:
+            cost = structure_cost(solution, structure)
+            print(f"The network on the graph of {structure!r} is {cost:.6g} nats (KL) from the compromise.")
     return Status.OK
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 import pdg_bridge as pb
 from pdg_bridge._cli import commands, main
 from tests.merging.models import EXAMPLES, examples, prior
+from tests.support import brute
 
 BOTH = ("clinic.json", "registry.json")
 CASES = "Smoker;Cancer\nyes;yes\nyes;no\nno;no\nno;NA\n"
@@ -75,8 +77,35 @@ def test_merge_writes_the_compromise(run):
 
 
 def test_merge_can_follow_one_source_s_graph(run):
-    run("merge", *BOTH, "-o", "out.xml", "--structure", "clinic")
+    printed = run("merge", *BOTH, "-o", "out.xml", "--structure", "clinic").out
+    written = pb.load("out.xml")
+    joint = pb.solve(merged()).query(list(written.variables)).values
+    cost = (joint * np.log(joint / brute.network_joint(written))).sum()
+    assert float(re.search(r"is (\S+) nats", printed)[1]) == pytest.approx(cost, rel=1e-5)
     assert {"Smoker", "Cancer"} in [set(arc.given) for arc in pb.load("out.xml").arcs if arc.targets == ("Cough",)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (("-o", "out.docx"), "'.docx' is not supported"),
+        (("-o", "out.xml", "--structure", "wrds"), "Did you mean 'words'"),
+        (("-o", "out.bif", "--structure", "words"), "the state 'very low' of 'X'"),
+        (("-o", "out.xml"), "--names-as-text"),
+    ],
+)
+def test_what_cannot_be_written_is_refused_before_the_solve(run, monkeypatch, flags, message):
+    monkeypatch.setattr(commands, "solve", lambda *_, **__: pytest.fail("it solved first"))
+    pb.save(prior("X", ["very low", "high"], [0.5, 0.5]), "words.json")
+    pb.save(prior("Y", [0, 1], [0.5, 0.5]), "numbers.json")
+    assert message in run("merge", "words.json", "numbers.json", *flags, status=3).err
+
+
+def test_beta_reaches_the_sources_inside_a_saved_merge(run):
+    pb.save(merged(), "both.json")
+    printed = run("check", "both.json", "--json", "-", config="beta.registry = 3")
+    expected = pb.solve(merged(beta={"registry": 3})).inconsistency
+    assert json.loads(printed.out)["inconsistency"] == pytest.approx(expected)
 
 
 def test_query_gives_marginals_or_a_joint_table(run):
@@ -175,8 +204,6 @@ def test_impossible_evidence_has_its_own_status(run):
         (("check", *BOTH, "--time-limit", "1e-9"), 4, "limit"),
         (("check", *BOTH, "--html", "absent/report.html"), 3, "folder that exists"),
         (("merge", *BOTH, "-o", "clinic.json"), 3, "also an input"),
-        (("merge", *BOTH, "-o", "out.docx"), 3, ".docx"),
-        (("merge", *BOTH, "-o", "out.xml", "--structure", "clinc"), 3, "Did you mean 'clinic'"),
         (("query", *BOTH, "-v", "cancer"), 3, "Did you mean 'Cancer'"),
         (("query", *BOTH, "-e", "Xray"), 2, "NAME=STATE"),
         (("query", *BOTH, "-e", "Xray=poss"), 3, "Did you mean 'pos'"),
@@ -200,6 +227,8 @@ def test_a_mistake_gets_a_message_and_a_status(run, arguments, status, message):
         ("[[belief]]\nabout = 'Xray'\nprobability = [1, 0]\nsource = 'clinic'", 3, "two sources are called 'clinic'"),
         ("[data]\nfile = 'cases.csv'", 3, "such as [data.cases]"),
         ("[beta]\nclinc = 2", 3, "Did you mean 'clinic'"),
+        ("beta.audt = 2\ndata.audit.file = 'cases.csv'", 3, "Did you mean 'audit'"),
+        ("beta.belief = 2\n[[belief]]\nabout = 'Xray'\nprobability = [1, 0]", 3, "Did you mean 'beliefs'"),
         ("[beta]\nclinic = '2'", 3, "beta.clinic is '2'. It must be a number"),
         ("[beta]\nclinic = true", 3, "It must be a number"),
         ("[beta]\nclinic = nan", 3, "beta for 'clinic' is nan"),
