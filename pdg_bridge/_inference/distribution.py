@@ -26,7 +26,6 @@ Likelihood: TypeAlias = Mapping[Name, Any] | None  # for each variable, a list o
 Names: TypeAlias = Name | Iterable[Name]
 Answer = TypeVar("Answer")
 
-_FALLING = 0.5  # evidence is ruled out if its probability falls faster than this power of gamma
 _MOST_AXES = 64  # numpy's limit
 
 
@@ -90,7 +89,7 @@ class Distribution:
         """Return the natural logarithm of `probability`, which stays accurate where that would underflow."""
         findings = self._given(evidence, likelihood)
         value = self._engine.log_probability(findings)
-        if self._trend and self._falling(value, self._earlier.log_probability(findings)):
+        if self._trend and self._trend.falling(value, self._earlier.log_probability(findings)):
             return -math.inf
         return min(value, 0.0) + findings.log_scale
 
@@ -188,15 +187,11 @@ class Distribution:
     def _given(self, evidence: Evidence, likelihood: Likelihood) -> Findings:
         return read_findings(evidence, likelihood, self._axes, self._numbers)
 
-    def _falling(self, log_now: Any, log_earlier: Any) -> Any:
-        """Tell whether probabilities are still on their way to 0 as gamma falls."""
-        return self._trend is not None and log_now < log_earlier + _FALLING * math.log(self._trend.gamma_ratio)
-
     def _accepted(self, answer: Answer | None, findings: Findings) -> Answer:
         """Return an answer, unless its findings are impossible or ruled out."""
         if answer is None or (
             self._trend
-            and self._falling(self._engine.log_probability(findings), self._earlier.log_probability(findings))
+            and self._trend.falling(self._engine.log_probability(findings), self._earlier.log_probability(findings))
         ):
             raise ImpossibleEvidenceError(self._refusal(findings))
         return answer
@@ -205,8 +200,8 @@ class Distribution:
         evidence = findings.describe(self._axes)
         if self._trend:
             return (
-                f"The compromise rules out the evidence {evidence}: its probability is zero at gamma='0+'. Solve with "
-                "a positive gamma, such as 0.1. If it is still zero there, a zero or a hard belief forbids it."
+                f"The compromise rules out the evidence {evidence}. If gamma is '0+', solve with a positive gamma, "
+                "such as 0.1. What is ruled out there too is forbidden by a zero or by the hard beliefs."
             )
         return (
             f"The evidence {evidence} has probability zero. Check its states. If the model is a compromise, one "
@@ -218,7 +213,7 @@ class Distribution:
             return batches.run(batches.Batch(engine, "probability", columns, (), codes), codes, n_jobs, progress)[0]
 
         values = np.minimum(ask(self._engine), 0.0)
-        return np.where(self._falling(values, ask(self._earlier)), -math.inf, values) if self._trend else values
+        return np.where(self._trend.falling(values, ask(self._earlier)), -math.inf, values) if self._trend else values
 
     def _answers(
         self, question: batches.Question, cases: Any, scope: tuple[int, ...], n_jobs: int | None, progress: bool

@@ -1,7 +1,8 @@
 """A distribution as a product of conditional tables: what a solve produces and a query reads."""
 
+import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._model.variable import Variable
@@ -28,3 +29,7 @@ class Trend(NamedTuple):
 
     earlier: Network  # over the same variables, and with the same scopes in the same order
     gamma_ratio: float  # the final gamma over the earlier one; below 1
+
+    def falling(self, log_now: Any, log_earlier: Any) -> Any:
+        """Tell whether probabilities are on their way to 0: whether they fall faster than the root of gamma."""
+        return log_now < log_earlier + 0.5 * math.log(self.gamma_ratio)

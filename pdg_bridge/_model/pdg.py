@@ -218,12 +218,14 @@ class PDG:
     def _ends(self, targets: Any, given: Any, source: Name) -> tuple[tuple[Name, ...], tuple[Name, ...]]:
         check_hashable(source, "The source")
         where = f"Arc into {targets!r}" + ("" if source is None else f" from {source!r}")
-        targets = variable_names(targets, self._variables, where)
-        given = variable_names(() if given is None else given, self._variables, where)
+        targets, given = (
+            tuple([self._variables[name].name for name in variable_names(names, self._variables, where)])
+            for names in (targets, () if given is None else given)
+        )
         if not targets:
             raise ModelError(f"{where}: an arc needs at least one target.")
         for name in given:
-            if name in targets:
+            if name in set(targets):
                 raise ModelError(
                     f"Arc {label(targets, given, source)}: {name!r} is on both ends. Keep it as a target or as a given."
                 )

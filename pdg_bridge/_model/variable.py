@@ -38,7 +38,8 @@ class Variable:
     def index(self, state: Name) -> int:
         """Return the position of a state."""
         try:
-            return self.states.index(state)
-        except (ValueError, TypeError):
+            # By hash, because a numpy scalar compares with a tuple element by element.
+            return {known: position for position, known in enumerate(self.states)}[state]
+        except (KeyError, TypeError):
             hint = suggestion(state, self.states)
             raise UnknownStateError(f"Variable {self.name!r} has no state {state!r}. {hint}") from None

@@ -1,14 +1,13 @@
 """The compromise over the variables of each arc that the solver had to weigh."""
 
 import itertools
-import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from pdg_bridge._model.arc import Arc, rows
-from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.arrays import Floats, log
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._reports.findings import States
@@ -35,13 +34,13 @@ def core_families(solution: Solution) -> dict[int, Family]:
     joints = solution._joints(scopes)
     trend = solution._trend
     earlier = joints if trend is None else solution._joints(scopes, earlier=True)
-    # Mass that falls in step with gamma shrinks by gamma_ratio, and mass that has settled by 1. Split the difference.
-    vanishing = 0.0 if trend is None else math.sqrt(trend.gamma_ratio)
     families = {}
     for i, joint, before in zip(positions, joints, earlier, strict=True):
         shape = rows(arcs[i]).shape
         mass, mass_before = joint.reshape(shape).sum(axis=1), before.reshape(shape).sum(axis=1)
-        families[i] = Family(arcs[i], joint.reshape(shape), np.where(mass < vanishing * mass_before, 0.0, mass))
+        if trend:
+            mass[trend.falling(log(mass), log(mass_before))] = 0.0
+        families[i] = Family(arcs[i], joint.reshape(shape), mass)
     return families
 
 

@@ -26,6 +26,7 @@ _ROUTE_NAMES = {
     "cccp": "the convex-concave procedure, which may not find the global optimum",
 }
 _ARCS_NAMED = 6
+_MOST_SPREAD = 1e15  # between the weights of one part; the smallest would be lost in rounding the largest
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,8 @@ def prepare(
             raise ModelError(f"order: add {listing(names[i] for i in missing)}. It must list all of the core.")
     sizes = [variable.size for variable in pdg.variables.values()]
     parts = split(reduction.components, sizes, gamma, conic=method == "conic", order=numbered, known_trees=known_trees)
+    for part in parts:
+        _check_spread(part, gamma)
     widest = max(parts, key=lambda part: max(part.tree.clique_cells), default=None)
     cells = sum(part.tree.cells for part in parts)
     summary = Plan(
@@ -118,6 +121,15 @@ def prepare(
         complete=all(part.tree.complete for part in parts),
     )
     return Work(summary, reduction, parts)
+
+
+def _check_spread(part: Part, gamma: float) -> None:
+    weights = [weight for weight in (gamma, *(term.beta for term in part.terms)) if 0 < weight < math.inf]
+    if part.route != "bp" and weights and max(weights) > _MOST_SPREAD * min(weights):
+        raise LimitError(
+            f"Gamma and the betas run from {min(weights):g} to {max(weights):g}, which is past the limit of a factor "
+            f"of {_MOST_SPREAD:g}. Use math.inf in place of a huge beta, and gamma='0+' in place of a tiny gamma."
+        )
 
 
 def check_size(summary: Plan, pdg: PDG, memory_limit: float) -> None:

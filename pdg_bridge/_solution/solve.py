@@ -1,20 +1,19 @@
-"""`solve`: send each part of a PDG down its route, and hold the result to its tolerance."""
+"""`solve`: send each part of a PDG down its route."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterable
 from numbers import Integral
 
-from pdg_bridge._errors import AccuracyWarning, ConvergenceError, ModelError
+from pdg_bridge._errors import ModelError
 from pdg_bridge._limits import MEMORY_LIMIT
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
-from pdg_bridge._model.score import FEASIBILITY
 from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
 from pdg_bridge._progress import progress_bar
 from pdg_bridge._solution.assembly import SolvedPart, assemble, solved_part
 from pdg_bridge._solution.plan import Work, check_size, prepare
 from pdg_bridge._solution.solution import Findings, Iterations, Solution
+from pdg_bridge._solution.verdict import judge
 from pdg_bridge._solvers.cccp import solve_cccp
 from pdg_bridge._solvers.effort import Effort
 from pdg_bridge._solvers.newton.feasibility import hard_arcs_clash
@@ -25,9 +24,6 @@ from pdg_bridge._solvers.program import Program, build_program
 from pdg_bridge._solvers.propagation import propagate
 
 _TOLERANCE, _CONIC_TOLERANCE = 1e-6, 1e-4
-_CONIC_FEASIBILITY = 1e-6
-_LARGE_MARGINAL_ERROR = 1e-4
-_WIDE_SPREAD = 1e4  # of the betas; past it, double precision may run out on the way to 0+
 
 
 def solve(
@@ -95,7 +91,7 @@ def solve(
     if solved is None:
         return Solution(pdg.copy(), findings, None, None, int(memory_limit))
     solution = assemble(pdg.copy(), work.reduction, solved, findings, int(memory_limit))
-    _judge(solution, work, tolerance, shortfalls)
+    judge(solution, work, tolerance, shortfalls)
     return solution
 
 
@@ -145,43 +141,3 @@ def _solve_parts(
             shortfalls += [outcome.shortfall] if outcome.shortfall else []
             done += part.tree.cells
     return solved, shortfalls
-
-
-def _judge(solution: Solution, work: Work, tolerance: float, shortfalls: list[str]) -> None:
-    """Raise if the solution misses its tolerance, and warn if its marginals are in doubt."""
-    betas = [term.beta for part in work.parts for term in part.terms if 0 < term.beta < math.inf] or [1.0]
-    lower, upper = solution.bounds
-    conic = solution.method == "conic"
-    if solution.convex and not upper - lower <= tolerance * (min(betas) + abs(solution.inconsistency)):
-        shortfalls.append(f"the bounds [{lower:.9g}, {upper:.9g}] are wider than the tolerance of {tolerance:g}")
-    unmet = not solution.residual <= (_CONIC_FEASIBILITY if conic else FEASIBILITY)
-    if unmet:
-        shortfalls.append(f"the hard arcs are met only to {solution.residual:.1e}")
-    if shortfalls:
-        if conic:
-            advice = "Use method='newton', or a looser tolerance."
-        elif max(betas) > _WIDE_SPREAD * min(betas):
-            advice = (
-                f"The betas run from {min(betas):g} to {max(betas):g}: bring them within a factor of "
-                f"{_WIDE_SPREAD:g}, make the largest hard, or use a positive gamma."
-            )
-        elif unmet:
-            advice = "They may all but contradict each other: give one of them a large finite beta."
-        else:
-            advice = "Try another gamma, or a looser tolerance."
-        message = f"The solve fell short: {'; '.join(shortfalls)}. {advice} The best result is this error's `solution`."
-        raise ConvergenceError(message, solution)
-    if conic and solution.gamma == "0+":
-        doubt = (
-            "The conic route proves the inconsistency at 0+, but its marginals can be far off on all but small PDGs."
-        )
-        warnings.warn(f"{doubt} method='newton' estimates their error.", AccuracyWarning, stacklevel=3)
-    elif (solution.marginal_error or 0.0) > _LARGE_MARGINAL_ERROR:
-        doubt = (
-            f"The marginals at 0+ may be off by about {solution.marginal_error:.0e}, as the compromise is all but tied."
-        )
-        warnings.warn(
-            f"{doubt} The inconsistency is within its bounds. A positive gamma settles the tie.",
-            AccuracyWarning,
-            stacklevel=3,
-        )

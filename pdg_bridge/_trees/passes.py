@@ -124,3 +124,20 @@ def _distribute(layout: Layout, conditional: Floats, mass: Floats, saturate: boo
                     for j in range(read, read + width):
                         mass[reads[np.uint64(j)]] += here
                 read += width
+
+
+@kernel
+def depths(layout: Layout, log_conditional: Floats) -> Floats:
+    """Pass down, and return roughly -log mass(cell), however small. A group takes the least depth of its readers."""
+    first_cell, reads = layout.first_cell, layout.reads
+    depth, least = np.empty(len(log_conditional)), np.full(layout.size, math.inf)
+    for k in range(len(layout.width) - 1, -1, -1):
+        width, read = layout.width[k], layout.first_read[k]
+        for g in range(layout.first_group[k], layout.first_group[k + 1]):
+            above = least[layout.slot[g]] if layout.parent[k] >= 0 else 0.0
+            for c in range(first_cell[g], first_cell[g + 1]):
+                depth[c] = above - log_conditional[c]
+                for j in range(read, read + width):
+                    least[reads[j]] = min(least[reads[j]], depth[c])
+                read += width
+    return depth

@@ -140,3 +140,12 @@ def test_a_table_is_indexed_by_state(pdg):
     assert str(table).splitlines()[:2] == ["Stage  Smoker  probability", "0      yes     0.06"]
     with pytest.raises(pb.ModelError, match="one state for each"):
         table[2]
+
+
+def test_numpy_scalars_find_plain_names_beside_tuples():
+    pdg = pb.PDG()
+    pdg.add_variable((0, 1), [(0,), (0, 1), 0])
+    pdg.add_variable(1, range(2))
+    arc = pdg.believe({(0, 1): np.int64(0)}, 0.25, {np.int64(1): np.int64(1)})
+    assert type(arc.given[0]) is int
+    assert arc.table[1, 2] == 0.25

@@ -128,5 +128,5 @@ def test_the_factorisation_solves_the_system_that_products_define():
     u, b = np.random.default_rng(0).standard_normal((2, len(program.log_p)))
     point = evaluate(dual_at(program, 0.2, program.weight(0.2)), u)
     assert advance(point, 1e-7 * b).mu.log_z == pytest.approx(1e-7 * point.gradient @ b, rel=1e-5)
-    hessian = curvature_at(point, np.full(len(b), 1e-3))
+    hessian = curvature_at(point, np.full(len(b), 1e-3), 0.0)
     assert product(hessian, solve_factorised(hessian, factorise(hessian), b)) == pytest.approx(b, abs=1e-9)

@@ -137,6 +137,13 @@ def test_rare_evidence_is_answered_and_not_ruled_out(gamma, beta):
     assert pb.solve(pdg, gamma).query("X1", {"X0": 1}).values == pytest.approx([0.75, 0.25], abs=1e-4)
 
 
+def test_networks_fitted_to_the_same_few_cases_do_not_stall():
+    pdg = generate.fitted(1)
+    solution = pb.solve(pdg)
+    assert pdg.oinc(joint(solution)) == pytest.approx(solution.inconsistency, abs=1e-9)
+    assert solution.iterations.products < 100_000
+
+
 def test_free_variables_and_many_components_add_up():
     rng = np.random.default_rng(0)
     pdg, expected = generate.empty([3] * 401), -0.2 * math.log(3)
@@ -158,12 +165,17 @@ def test_hostile_pdgs(seed):
 
 
 def test_a_wide_spread_of_betas_is_solved_or_refused_with_advice():
-    for seed in range(4):
-        pdg = generate.small(seed)
-        pdg.reweight_arc(pdg.arcs[0], beta=1e11)
-        pdg.reweight_arc(pdg.arcs[1], beta=1e11)
-        try:
-            with warnings.catch_warnings(action="ignore", category=pb.AccuracyWarning):
-                assert stress.bounds_fault(pb.solve(pdg), FullJoint(pdg), 0) is None
-        except pb.ConvergenceError as error:
-            assert "within a factor of 10000" in str(error)
+    def spread(beta):
+        pdg = generate.small(2)
+        for arc in pdg.arcs[:2]:
+            pdg.reweight_arc(arc, beta=beta)
+        return pdg
+
+    with pytest.warns(pb.AccuracyWarning, match="within a factor of 10000"):
+        assert stress.bounds_fault(pb.solve(spread(1e7)), FullJoint(spread(1e7)), 0) is None
+    with pytest.raises(pb.ConvergenceError, match="within a factor of 10000"):
+        pb.solve(spread(1e11))
+    assert stress.bounds_fault(pb.solve(spread(1e11), 0.1), FullJoint(spread(1e11)), 0.1) is None
+    for pdg, gamma in (spread(1e300), 0), (spread(1), 1e-30):
+        with pytest.raises(pb.LimitError, match="in place of a huge beta"):
+            pb.solve(pdg, gamma)

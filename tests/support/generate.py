@@ -150,3 +150,25 @@ def _near_tie(rng, arc):
         list(arc.targets),
         table * np.exp(rng.choice([0, 1e-12, 1e-8, 1e-4, 1e-2]) * rng.standard_normal(table.shape)),
     )
+
+
+def fitted(seed, causes=5, states=4, cases=200):
+    """Return a merge of four graphs that were fitted to the same few cases, so that most rows are the uniform prior.
+
+    One binary effect depends on most or all of the causes. Such a merge is full of ties, and much of its mass vanishes.
+    """
+    rng = np.random.default_rng(seed)
+    sizes = [*[states] * causes, 2]
+    hidden = rng.normal(size=(cases, 2)) @ rng.normal(size=(2, len(sizes))) + rng.normal(size=(cases, len(sizes)))
+    data = [np.digitize(x, np.sort(rng.choice(x, size - 1))) for x, size in zip(hidden.T, sizes, strict=True)]
+    sources = {}
+    for source in range(4):
+        sources[source] = pdg = empty(sizes)
+        order = [*rng.permutation(causes), causes]
+        for place, child in enumerate(order):
+            parents = rng.permutation(order[:place])[: causes - source if child == causes else rng.integers(3)]
+            family = [*map(int, parents), child]
+            counts = np.full([sizes[i] for i in family], 1 / math.prod(sizes[i] for i in family))
+            np.add.at(counts, tuple(data[i] for i in family), 1)
+            pdg.add_arc(f"X{child}", counts / counts.sum(axis=-1, keepdims=True), [f"X{i}" for i in parents])
+    return pb.merge(sources)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._solvers.dual import Point, advance
-from pdg_bridge._solvers.newton.curvature import curvature_at
+from pdg_bridge._solvers.newton.curvature import RELATIVE_FLOOR, curvature_at
 from pdg_bridge._solvers.newton.linear import LinearSolver
 
 TIGHT = 1e-11  # the largest gradient at the end of a path
@@ -17,8 +17,12 @@ _FIRST_LAMBDA = 0.02
 _LAMBDA_RANGE = (1e-9, 0.5)
 _RELAX, _TIGHTEN = 0.1, 3.0
 _SHORTENED_LAMBDA = 0.01  # the least lambda of an entry that helped to spoil a full step
-_RELATIVE_FLOOR = 1e-13  # of an entry's mass; less damping than this is lost to rounding in the factorisation
 _ABSOLUTE_FLOOR = 1e-18
+
+# The barrier keeps every cell in the Hessian, which slows easy problems and rules out cheap factorisations. So it
+# starts only once a centring has taken this much work without one, and then stays for the rest of the path.
+_SLOW_STEPS, _SLOW_PRODUCTS = 14, 200
+_BARRIER, _MOST_BARRIER = 0.3, 1e-2  # the first is a part of the last step's slope, so the barrier fades with it
 
 _SUFFICIENT_DECREASE = 1e-4
 _SHORTEST_STEP, _LONGEST_STEP, _STRETCH = 1e-9, 16.0, 1.6
@@ -36,16 +40,22 @@ _MOST_POLISHING = 25
 def newton_steps(point: Point, linear: LinearSolver) -> Iterator[Point]:
     """Yield one iterate after another, until no step lowers F."""
     lambdas = np.full(len(point.u), _FIRST_LAMBDA)
-    while True:
+    effort, slope = linear.effort, 0.0
+    products, factorisations = effort.products, effort.factorisations
+    for taken in itertools.count(1):
         g = point.gradient
-        damping = lambdas * np.abs(g) + _RELATIVE_FLOOR * (point.mass + np.abs(g)) + _ABSOLUTE_FLOOR
-        step = linear.solve(curvature_at(point, damping), -g)
-        linear.effort.steps += 1
+        damping = lambdas * np.abs(g) + RELATIVE_FLOOR * (point.mass + np.abs(g)) + _ABSOLUTE_FLOOR
+        barrier = min(_BARRIER * abs(slope), _MOST_BARRIER) if linear.crawled else 0.0
+        step = linear.solve(curvature_at(point, damping, barrier), -g)
+        slope = float(g @ step)
+        effort.steps += 1
         full = advance(point, step)
         point, length = _line_search(point, step, full)
         if not length:
             return
         lambdas = _adapted(lambdas, g, full.gradient, shortened=length < 1)
+        if taken > _SLOW_STEPS and effort.products > products + _SLOW_PRODUCTS:
+            linear.crawled |= effort.factorisations == factorisations
         yield point
 
 

@@ -11,9 +11,11 @@ from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._solvers.dual import Point
 from pdg_bridge._trees.compiled import kernel
 from pdg_bridge._trees.layout import Layout, restrict
-from pdg_bridge._trees.passes import cell_masses
+from pdg_bridge._trees.passes import cell_masses, depths, masses
 
 VANISHED = 1e-20  # cells with less mass are left out of the Hessian; the damping's floor outweighs them
+RELATIVE_FLOOR = 1e-13  # of an entry's mass; less damping than this is lost to rounding in the factorisation
+_SHALLOW = 10.0  # added to each depth, so that the barrier stays finite on cells that have mass
 
 
 class Curvature(NamedTuple):
@@ -29,18 +31,32 @@ class Curvature(NamedTuple):
     diagonal: Floats
 
 
-def curvature_at(point: Point, damping: Floats) -> Curvature:
-    """Return the Hessian at a point, with `damping` added to its diagonal."""
-    program, conditional = point.dual.program, point.mu.conditional
-    layout = program.layout
-    keep = cell_masses(layout, point.mu) > VANISHED
+def curvature_at(point: Point, damping: Floats, barrier: float) -> Curvature:
+    """Return the Hessian at a point, with `damping` added to its diagonal.
+
+    A cell of mass exp(-depth) has no curvature to speak of, so a step can lift it by more than its depth and be
+    spoilt. A positive `barrier` adds barrier / depth**2 to each cell's mass, as a logarithmic barrier would.
+    """
+    program, conditional, mass = point.dual.program, point.mu.conditional, point.mu.mass
+    layout, row_mass = program.layout, point.row_mass
+    weight = cell_masses(layout, point.mu)
+    if barrier:
+        conditional = _normalised(layout, weight + barrier / (_SHALLOW + depths(layout, point.mu.log_conditional)) ** 2)
+        mass = masses(layout, conditional)
+        row_mass = program.row_sums(mass[: layout.entries])
+        weight = cell_masses(layout, point.mu._replace(conditional=conditional, mass=mass))
+        damping = damping + RELATIVE_FLOOR * (row_mass * point.r + mass[: layout.entries])
+    keep = weight > VANISHED
     if not keep.all():
-        layout, conditional = restrict(layout, keep), conditional[keep]
-        conditional /= np.repeat(np.add.reduceat(conditional, layout.first_cell[:-1]), np.diff(layout.first_cell))
+        layout = restrict(layout, keep)
+        conditional = _normalised(layout, conditional[keep])
     free = np.isfinite(point.dual.eps)
-    diagonal = np.where(free, point.dual.eps, 1.0) * point.row_mass * point.r + damping
-    mass = point.mu.mass
+    diagonal = np.where(free, point.dual.eps, 1.0) * row_mass * point.r + damping
     return Curvature(layout, conditional, mass, program.first_entry, program.row, point.r, free * 1.0, diagonal)
+
+
+def _normalised(layout: Layout, weight: Floats) -> Floats:
+    return weight / np.repeat(np.add.reduceat(weight, layout.first_cell[:-1]), np.diff(layout.first_cell))
 
 
 @kernel

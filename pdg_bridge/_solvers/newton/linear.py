@@ -24,6 +24,7 @@ class LinearSolver:
 
     def __init__(self, effort: Effort) -> None:
         self.effort = effort
+        self.crawled = False  # whether a centring on this path has been slow enough to call for the barrier
         self._expected_products = 0.0
 
     def solve(self, hessian: Curvature, b: Floats) -> Floats:
