@@ -10,6 +10,7 @@ from pdg_bridge._cli.config import Config, states_as_toml
 from pdg_bridge._cli.words import assignment, named
 from pdg_bridge._errors import AlignmentError, ModelError
 from pdg_bridge._exchange import load
+from pdg_bridge._exchange.slips import warn_of_alike_sources
 from pdg_bridge._merging import from_data, merge
 from pdg_bridge._merging.mismatches import StateMismatchError
 from pdg_bridge._merging.naming import name_sources
@@ -50,6 +51,7 @@ def assemble(paths: Mapping[str, Path], config: Config) -> PDG:
         for name in added:
             if name in pdg.sources or name in models or added.count(name) > 1:
                 raise ModelError(f"two sources are called {name!r}. Give the data or the beliefs a name of their own.")
+    warn_of_alike_sources(added)
     for name, options in config.data.items():
         with _located(f"{config.path}: data.{name}"):
             rest = {key: value for key, value in options.items() if key != "file"}

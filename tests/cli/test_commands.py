@@ -259,6 +259,13 @@ def test_warnings_are_plain_lines(run):
     assert run("check", *BOTH, config="").err == "pdg-bridge: warning: merge.toml is empty, so it changes nothing.\n"
 
 
+def test_a_mistyped_source_of_a_belief_gets_a_warning(run):
+    belief = "[[belief]]\nabout = 'Xray'\nprobability = [0.2, 0.8]\nsource = '{}'\n"
+    assert run("check", *BOTH, config=belief.format("study") * 2).err == ""
+    error = run("check", *BOTH, config=belief.format("study") + belief.format("Study")).err
+    assert "warning: The sources 'study', 'Study' look alike" in error
+
+
 def test_a_terminal_that_cannot_show_a_name_gets_an_escape(monkeypatch):
     screen = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
     monkeypatch.setattr(sys, "stdout", screen)

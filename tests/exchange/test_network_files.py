@@ -188,7 +188,7 @@ def test_missing_files_and_folders(tmp_path):
 @pytest.mark.parametrize(("suffix", "writer"), [("bif", BIFWriter), ("net", NETWriter), ("xml", XMLBIFWriter)])
 def test_files_that_pgmpy_writes(suffix, writer, tmp_path):
     ours = {arc.variables: arc.table for arc in pb.load(standard.path("survey")).arcs}
-    theirs = load(tmp_path, suffix, str(writer(standard.read("survey"))))
+    theirs = load(tmp_path, suffix, str(writer(standard.network("survey").copy())))
     assert {arc.variables for arc in theirs.arcs} == set(ours)
     for arc in theirs.arcs:
         np.testing.assert_allclose(arc.table, ours[arc.variables], atol=1e-15)

@@ -2,20 +2,19 @@
 
 import math
 import reprlib
-import unicodedata
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
 
-from pdg_bridge._errors import FormatError, PDGWarning
+from pdg_bridge._errors import FormatError
 from pdg_bridge._exchange import files
 from pdg_bridge._exchange.checks import checked_model
 from pdg_bridge._exchange.importing import as_origin
 from pdg_bridge._exchange.native import syntax
 from pdg_bridge._exchange.native.names import decode
+from pdg_bridge._exchange.slips import warn_of_alike_sources
 from pdg_bridge._model.arrays import Floats, frozen
 from pdg_bridge._model.names import Name, listing, suggestion, variable_names
 from pdg_bridge._model.origin import Encoding, FactorModel, Origin
@@ -25,7 +24,6 @@ from pdg_bridge._model.variable import Variable
 from pdg_bridge._model.weights import checked_weight
 
 _SAME_TABLE = 1e-12  # a table that renormalising would move by less is rounding error, and is kept to the bit
-_CALLER = 4  # frames from a warning up to the caller of `load`
 
 
 def read(content: bytes) -> PDG:
@@ -43,7 +41,7 @@ def read(content: bytes) -> PDG:
         _add_arc(pdg, item, f"arc {number}")
     pdg.latents = _names(document.get("latents", []), "'latents'")
     if "checksum" not in document:
-        _warn_of_mistyped_sources(pdg)
+        warn_of_alike_sources(pdg.sources)
     elif "origin" in document:
         pdg._remember(_origin(pdg, document["origin"]))
     return pdg
@@ -84,19 +82,6 @@ def _add_arc(pdg: PDG, item: Any, where: str) -> None:
     if not np.abs(np.nan_to_num(arc.table - table)).max() > _SAME_TABLE:
         arc = replace(arc, table=frozen(table))
     pdg._arcs[-1] = replace(arc, own_alpha=own_alpha)
-
-
-def _warn_of_mistyped_sources(pdg: PDG) -> None:
-    """Sources are declared nowhere, so in a file that was edited, a slip in one arc would quietly start a new one."""
-    spellings: dict[str, list[str]] = {}
-    for source in pdg.sources:
-        if isinstance(source, str):
-            letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", source).casefold()))
-            spellings.setdefault(letters, []).append(source)
-    for alike in spellings.values():
-        if len(alike) > 1:
-            message = f"The sources {', '.join(map(ascii, alike))} look alike, and stay separate."
-            warnings.warn(f"{message} If they are one, spell it one way in the file.", PDGWarning, stacklevel=_CALLER)
 
 
 def _origin(pdg: PDG, item: Any) -> Origin:

@@ -1,0 +1,26 @@
+"""Noticing a source that is spelt two ways in a file that someone typed.
+
+Sources are declared nowhere, so a slip in one place would quietly start a new one, with a weight of its own.
+"""
+
+import unicodedata
+import warnings
+from collections.abc import Iterable
+
+from pdg_bridge._errors import PDGWarning
+from pdg_bridge._model.names import Name
+
+_CALLER = 4  # frames from the warning up to the caller of `load`
+
+
+def warn_of_alike_sources(sources: Iterable[Name]) -> None:
+    """Warn of sources that differ only in case, spacing, punctuation or Unicode form."""
+    spellings: dict[str, list[str]] = {}
+    for source in sources:
+        if isinstance(source, str):
+            letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", source).casefold()))
+            spellings.setdefault(letters, []).append(source)
+    for alike in spellings.values():
+        if len(alike) > 1:
+            message = f"The sources {', '.join(map(ascii, alike))} look alike, and stay separate."
+            warnings.warn(f"{message} If they are one, spell it one way in the file.", PDGWarning, stacklevel=_CALLER)
