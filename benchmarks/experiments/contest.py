@@ -14,9 +14,9 @@ from benchmarks.experiments.objective import Objective
 from benchmarks.experiments.scoring import evaluate
 from benchmarks.measuring import timed
 
-ROUTES = ("auto", "conic")
-METHODS = (*ROUTES, *RATES)
-TIME_LIMIT = 3.0  # seconds for a route
+METHODS = ("auto", "conic", *RATES)
+CONIC_LIMIT = 3.0  # seconds
+_OVERRUN = 60.0  # seconds to wait for a conic solver that was cut off
 RESOLUTION = 1e-12  # the evaluator's rounding hides smaller errors
 
 
@@ -50,23 +50,26 @@ class Contest(NamedTuple):
         return self.runs[method].scores - self.best
 
     def marginal_errors(self, method):
-        """Return the largest difference from auto's marginals at each time. For auto, that is its own estimate."""
+        return self.marginal_errors_of(self.runs[method])
+
+    def marginal_errors_of(self, run):
+        """Return the largest difference from auto's marginals at each time. For auto, return its own estimate."""
         reference = self.runs["auto"]
         if reference.solution is None:
-            return np.full(len(self.runs[method].seconds), math.inf)
-        if method == "auto":
+            return np.full(len(run.seconds), math.inf)
+        if run is reference:
             return np.array([reference.solution.marginal_error])
-        return np.abs(self.runs[method].marginals - reference.marginals).max(axis=1)
+        return np.abs(run.marginals - reference.marginals).max(axis=1)
 
 
 def hold_contests(pdg, cliques, gammas, budget):
-    """Return a contest for each gamma."""
+    """Return a contest for each gamma. No method gets less time than auto took."""
     objective = Objective(pdg, cliques)
 
-    def baseline(gamma, method):
+    def baseline(gamma, method, allowed):
         runs = []
         for rate in RATES[method]:
-            seconds, snapshots = zip(*descend(objective, gamma, method, rate, budget), strict=True)
+            seconds, snapshots = zip(*descend(objective, gamma, method, rate, allowed), strict=True)
             runs.append((seconds, snapshots, evaluate(pdg, gamma, cliques, objective.tables(snapshots[-1])).score))
         good_enough = min(score for _, _, score in runs) + RESOLUTION
         finalists = [
@@ -76,10 +79,14 @@ def hold_contests(pdg, cliques, gammas, budget):
         ]
         return min(finalists, key=lambda run: run.seconds[-1])
 
-    def run(gamma, method):
-        return _route(pdg, gamma, cliques, method) if method in ROUTES else baseline(gamma, method)
+    def contest(gamma):
+        auto = _route(pdg, gamma, cliques, "auto", None)
+        taken = float(auto.seconds[-1])
+        conic = _route(pdg, gamma, cliques, "conic", max(CONIC_LIMIT, taken))
+        baselines = {method: baseline(gamma, method, max(budget, taken)) for method in RATES}
+        return Contest(gamma, {"auto": auto, "conic": conic, **baselines})
 
-    return [Contest(gamma, {method: run(gamma, method) for method in METHODS}) for gamma in gammas]
+    return [contest(gamma) for gamma in gammas]
 
 
 def _until(good_enough, seconds, evaluations):
@@ -89,11 +96,13 @@ def _until(good_enough, seconds, evaluations):
     return Run(np.array(seconds[:end]), scores[:end], marginals[:end])
 
 
-def _route(pdg, gamma, cliques, method):
+def _route(pdg, gamma, cliques, method, time_limit):
     before = set(threading.enumerate())
-    (solution, failure), seconds = timed(attempt, pdg, gamma, method, TIME_LIMIT)
-    for thread in set(threading.enumerate()) - before:
-        thread.join(10 * TIME_LIMIT)  # a conic solver that is cut off runs on, and would be charged to the next method
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        (solution, failure), seconds = timed(attempt, pdg, gamma, method, time_limit)
+        # A conic solver that is cut off runs on for a while, warns, and would be charged to the next method.
+        for thread in set(threading.enumerate()) - before:
+            thread.join(_OVERRUN)
     if solution is None:
         return Run(np.array([seconds]), np.array([math.inf]), np.full((1, 1), math.inf), failure)
     score, marginals = evaluate(pdg, gamma, cliques, tables_of(solution, cliques))

@@ -8,7 +8,7 @@ from benchmarks.experiments.cliques import clique_tree, one_clique
 from tests.support import generate, standard
 
 GAMMAS = (0.0, 1e-4, 1e-2, 1.0)
-NETWORKS = ("asia", "sachs", "child", "alarm", "win95pts")
+NETWORKS = ("asia", "child", "alarm", "win95pts", "hailfinder")
 
 
 class Experiment(NamedTuple):

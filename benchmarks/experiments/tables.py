@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from benchmarks.experiments.baselines import RATES
 from benchmarks.experiments.contest import METHODS, RESOLUTION
 from benchmarks.experiments.problems import GAMMAS, gamma_label
 from benchmarks.measuring import row, table
@@ -14,6 +15,13 @@ LOWER = 1e-9  # a difference in score that counts as a win
 
 def print_tables(title, contests):
     by_gamma = {gamma: [contest for contest in contests if contest.gamma == gamma] for gamma in GAMMAS}
+    _print_scores(title, by_gamma)
+    doubt = max(RESOLUTION, *(contest.doubt for contest in contests))
+    print(f"\nThe proven lower bounds put each best score within about {doubt:.0e} of the optimum.")
+    _print_marginals(title, by_gamma)
+
+
+def _print_scores(title, by_gamma):
     header = ("Failed", "Median seconds", "Median gap", "Worst gap", "Sooner", "Lower")
     table(f"{title}: the score, on {len(by_gamma[0])} PDGs", "gamma", "Method", *header)
     for gamma, held in by_gamma.items():
@@ -27,13 +35,19 @@ def print_tables(title, contests):
                 *_median_and_worst([contest.gaps(method)[-1] for contest in held]),
                 *(("", "") if method == "auto" else _wins(held, method)),
             )
-    print(
-        f"\nEach best score is proven to be within {max(RESOLUTION, *(c.doubt for c in contests)):.0e} of the optimum."
-    )
 
-    table(f"{title}: the marginals at 0+", "Error", "auto, by its own estimate", *METHODS[1:])
-    errors = [_median_and_worst([contest.marginal_errors(method)[-1] for contest in by_gamma[0]]) for method in METHODS]
-    for label, cells in zip(("Median", "Worst"), zip(*errors, strict=True), strict=True):
+
+def _print_marginals(title, by_gamma):
+    limits = by_gamma[0]
+    columns = {method: [limit.marginal_errors(method)[-1] for limit in limits] for method in METHODS}
+    for method in RATES:
+        errors = [
+            [limit.marginal_errors_of(other.runs[method])[-1] for limit, other in zip(limits, held, strict=True)]
+            for held in by_gamma.values()
+        ]
+        columns[f"{method}, best gamma"] = np.min(errors, axis=0)
+    table(f"{title}: the marginals at 0+", "Error", "auto, by its own estimate", *list(columns)[1:])
+    for label, *cells in zip(("Median", "Worst"), *map(_median_and_worst, columns.values()), strict=True):
         row(label, *cells)
 
 
