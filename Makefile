@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test stress benchmark
 
 demo: .venv/.with-core
 	$(BIN)/python examples/demo.py
@@ -11,6 +11,15 @@ test: .venv/.with-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n 2
+
+stress: .venv/.with-test
+	$(BIN)/python -m benchmarks.stress
+
+benchmark: .venv/.with-benchmark
+	$(BIN)/python -m benchmarks.queries
+	$(BIN)/python -m benchmarks.solvers
+	$(BIN)/python -m benchmarks.merging
+	$(BIN)/python -m benchmarks.experiments
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -18,6 +18,7 @@ from pdg_bridge._errors import (
 from pdg_bridge._exchange import FactorModel, FileFormat, load, save, structure_cost, to_factor_model, to_pdg
 from pdg_bridge._merging import from_data, merge
 from pdg_bridge._model.arc import Arc
+from pdg_bridge._model.origin import Origin
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
@@ -39,6 +40,7 @@ __all__ = [
     "LimitError",
     "ModelError",
     "NoCompromiseError",
+    "Origin",
     "PDGError",
     "PDGWarning",
     "Plan",

@@ -1,17 +1,13 @@
 """Compare the library's routes with Adam and L-BFGS, and test a compromise on held-out cases."""
 
 import argparse
-import os
 import time
 from pathlib import Path
 
+from benchmarks.experiments.sections import SECTIONS, run_section, warm_up
+
 
 def main():
-    # The numerical libraries read these as they load.
-    for pool in ("OMP", "OPENBLAS", "MKL", "RAYON"):
-        os.environ[f"{pool}_NUM_THREADS"] = "1"
-    from benchmarks.experiments.sections import SECTIONS, run_section, warm_up
-
     parser = argparse.ArgumentParser(prog="python -m benchmarks.experiments", description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; by default all")
     parser.add_argument("--images", type=Path, default=Path("docs/images"), help="the folder for the plots")

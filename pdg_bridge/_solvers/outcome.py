@@ -14,6 +14,7 @@ class Waypoint(NamedTuple):
     gamma: float
     eps: Floats
     u: Floats
+    trail: tuple["Waypoint", ...] = ()  # those of the solves before, latest first, which show where a sweep is heading
 
 
 class Outcome(NamedTuple):

@@ -1,5 +1,6 @@
 """Pooling arcs that have the same ends into the terms that a solver sees."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pdg_bridge._model.arc import Arc
-from pdg_bridge._model.arrays import Floats, log, marginal
+from pdg_bridge._model.arrays import Floats, marginal
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.score import FEASIBILITY
 
@@ -64,7 +65,7 @@ def _pools(arcs: Sequence[Arc], positions: list[int]) -> list[tuple[tuple[int, .
         return [(tuple(positions), np.ones_like(first.table), alpha, 0.0, False)]
     unbelieved = [i for i in positions if not arcs[i].beta]
     tables = _aligned(arcs, believed)
-    if all((np.abs(table - tables[0]) <= _SAME_TABLE * table).all() for table in tables[1:]):
+    if all(_same(table, tables[0]) for table in tables[1:]):
         return [((*believed, *unbelieved), tables[0], alpha, sum(arcs[i].beta for i in believed), True)]
 
     pools = []
@@ -76,11 +77,19 @@ def _pools(arcs: Sequence[Arc], positions: list[int]) -> list[tuple[tuple[int, .
         alpha, unbelieved = 0.0, []
     if soft := [i for i in believed if not arcs[i].is_hard]:
         beta = math.fsum(arcs[i].beta for i in soft)
-        mean = sum(arcs[i].beta / beta * log(table) for i, table in zip(soft, _aligned(arcs, soft), strict=True))
-        pools.append(((*soft, *unbelieved), np.exp(mean), alpha, beta, False))
+        powers = [table ** (arcs[i].beta / beta) for i, table in zip(soft, _aligned(arcs, soft), strict=True)]
+        pools.append(((*soft, *unbelieved), functools.reduce(np.multiply, powers), alpha, beta, False))
     return pools
+
+
+def _same(a: Floats, b: Floats) -> bool:
+    """Most rivals differ in their first entry, which is far quicker to test than all of them."""
+    return math.isclose(a.item(0), b.item(0), rel_tol=_SAME_TABLE) and bool((np.abs(a - b) <= _SAME_TABLE * a).all())
 
 
 def _aligned(arcs: Sequence[Arc], positions: list[int]) -> list[Floats]:
     axes = arcs[positions[0]].variables
-    return [marginal(arcs[i].table, arcs[i].variables, axes) for i in positions]
+    return [
+        arcs[i].table if arcs[i].variables == axes else marginal(arcs[i].table, arcs[i].variables, axes)
+        for i in positions
+    ]

@@ -103,10 +103,9 @@ def test_a_deep_tree_needs_no_recursion():
 
 @pytest.mark.parametrize("gamma", [0.1, "0+"])
 def test_a_warm_start_saves_steps_and_changes_nothing(gamma):
-    alarm = pb.to_pdg(standard.network("alarm"))
-    pdg = pb.merge({"first": alarm, "second": generate.perturbed(alarm, 0)})
+    pdg = generate.with_rival(standard.network("alarm"), 0)
     earlier = pb.solve(pdg, gamma)
-    pdg.scale_source("second", 1.05)
+    pdg.scale_source("rival", 1.05)
     cold, warm = pb.solve(pdg, gamma), pb.solve(pdg, gamma, warm_start=earlier)
     assert warm.iterations.steps < cold.iterations.steps
     assert warm.inconsistency == pytest.approx(cold.inconsistency, rel=1e-7)
@@ -114,6 +113,16 @@ def test_a_warm_start_saves_steps_and_changes_nothing(gamma):
         assert warm.query(name).values == pytest.approx(table.values, abs=1e-6)
     unrelated = generate.small(2)
     assert pb.solve(unrelated, gamma, warm_start=earlier).bounds == pb.solve(unrelated, gamma).bounds
+
+
+def test_a_sweep_extrapolates_from_its_last_solves():
+    pdg, solution, steps = generate.with_rival(standard.network("alarm"), 0), None, []
+    for factor in [1.07] * 6 + [1, 0.3, 5]:
+        pdg.scale_source("rival", factor)
+        solution = pb.solve(pdg, 0.1, warm_start=solution)
+        steps.append(solution.iterations.steps)
+        assert solution.inconsistency == pytest.approx(pb.solve(pdg, 0.1).inconsistency, rel=1e-10)
+    assert steps[5] < steps[1] < steps[0]
 
 
 def test_the_factorisation_solves_the_system_that_products_define():

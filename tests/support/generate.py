@@ -98,6 +98,12 @@ def perturbed(pdg, seed, noise=0.5, dropped=0.3):
     return copy
 
 
+def with_rival(network, seed):
+    """Return a library's network merged with a perturbed copy, as the sources "original" and "rival"."""
+    original = pb.to_pdg(network)
+    return pb.merge({"original": original, "rival": perturbed(original, seed)})
+
+
 def hostile(seed):
     """Return a small PDG with the things that break solvers, and a gamma in its convex range.
 

@@ -8,6 +8,7 @@ import numpy as np
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._solvers.dual import Point, advance
 from pdg_bridge._solvers.newton.curvature import RELATIVE_FLOOR, curvature_at
+from pdg_bridge._solvers.newton.factorisation import factorisation_cost
 from pdg_bridge._solvers.newton.linear import LinearSolver
 
 TIGHT = 1e-11  # the largest gradient at the end of a path
@@ -20,9 +21,12 @@ _SHORTENED_LAMBDA = 0.01  # the least lambda of an entry that helped to spoil a 
 _ABSOLUTE_FLOOR = 1e-18
 
 # The barrier keeps every cell in the Hessian, which slows easy problems and rules out cheap factorisations. So it
-# starts only once a centring has taken this much work without one, and then stays for the rest of the path.
-_SLOW_STEPS, _SLOW_PRODUCTS = 14, 200
+# starts only once a centring has been slow, and lasts only while a factorisation would cost too many products anyway.
+_SLOW_STEPS, _SLOW_PRODUCTS, _OUT_OF_REACH = 14, 200, 1000
 _BARRIER, _MOST_BARRIER = 0.3, 1e-2  # the first is a part of the last step's slope, so the barrier fades with it
+
+# Of each linear solve. Far from the minimum, more is wasted. Near it, more makes the convergence quadratic.
+_ROUGH, _FINE, _CURVING = 0.1, 1e-4, 10.0
 
 _SUFFICIENT_DECREASE = 1e-4
 _SHORTEST_STEP, _LONGEST_STEP, _STRETCH = 1e-9, 16.0, 1.6
@@ -37,16 +41,19 @@ _PATIENCE = 12  # steps without progress before giving up
 _MOST_POLISHING = 25
 
 
-def newton_steps(point: Point, linear: LinearSolver) -> Iterator[Point]:
-    """Yield one iterate after another, until no step lowers F."""
+def newton_steps(point: Point, linear: LinearSolver, goal: float = 1.0) -> Iterator[Point]:
+    """Yield one iterate after another, until no step lowers F. Steps are only rough unless `goal` needs more."""
     lambdas = np.full(len(point.u), _FIRST_LAMBDA)
-    effort, slope = linear.effort, 0.0
-    products, factorisations = effort.products, effort.factorisations
+    effort, products, slope = linear.effort, linear.effort.products, 0.0
     for taken in itertools.count(1):
         g = point.gradient
         damping = lambdas * np.abs(g) + RELATIVE_FLOOR * (point.mass + np.abs(g)) + _ABSOLUTE_FLOOR
-        barrier = min(_BARRIER * abs(slope), _MOST_BARRIER) if linear.crawled else 0.0
-        step = linear.solve(curvature_at(point, damping, barrier), -g)
+        hessian = curvature_at(point, damping, 0.0)
+        if linear.crawled and factorisation_cost(hessian.layout)[0] > _OUT_OF_REACH:
+            hessian = curvature_at(point, damping, min(_BARRIER * abs(slope), _MOST_BARRIER))
+        error = point.error or goal
+        accuracy = min(_ROUGH, max(_FINE, _CURVING * error, 0.3 * goal / error))
+        step = linear.solve(hessian, -g, accuracy)
         slope = float(g @ step)
         effort.steps += 1
         full = advance(point, step)
@@ -54,8 +61,7 @@ def newton_steps(point: Point, linear: LinearSolver) -> Iterator[Point]:
         if not length:
             return
         lambdas = _adapted(lambdas, g, full.gradient, shortened=length < 1)
-        if taken > _SLOW_STEPS and effort.products > products + _SLOW_PRODUCTS:
-            linear.crawled |= effort.factorisations == factorisations
+        linear.crawled |= taken > _SLOW_STEPS and effort.products > products + _SLOW_PRODUCTS
         yield point
 
 
@@ -66,16 +72,18 @@ def centre(point: Point, tolerance: float, linear: LinearSolver, most_steps: int
 
 def polish(point: Point, linear: LinearSolver) -> Point:
     """Return a point that is as near the minimum as the steps can bring it."""
-    point = _minimise(point, lambda p: p.error / TIGHT, linear, 300)
+    point = _minimise(point, lambda p: p.error / TIGHT, linear, 300, TIGHT)
     reached = max(TIGHT, point.error)
     return _minimise(point, lambda p: max(p.error / reached, _relative_error(p, *_AT_THE_END)), linear, _MOST_POLISHING)
 
 
-def _minimise(point: Point, measure: Callable[[Point], float], linear: LinearSolver, most_steps: int) -> Point:
+def _minimise(
+    point: Point, measure: Callable[[Point], float], linear: LinearSolver, most_steps: int, goal: float = 1.0
+) -> Point:
     """Take steps until the measure is down to 1, and return the point where it was least."""
     best, least, idle = point, measure(point), 0
     if least > 1:
-        for iterate in itertools.islice(newton_steps(point, linear), most_steps):
+        for iterate in itertools.islice(newton_steps(point, linear, goal), most_steps):
             value = measure(iterate)
             idle = 0 if value < 0.9 * least or iterate.mu.log_z < -100 * _noise(iterate) else idle + 1
             if value < least:

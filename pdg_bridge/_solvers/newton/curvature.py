@@ -1,4 +1,4 @@
-"""The damped Hessian of F, as a product with a vector.
+"""The damped Hessian of F, as a product with a vector, and the rounds of conjugate gradients that repeat it.
 
 H d = J' Cov_mu J d + diagonal * d,    where J d = d - E_r[d | s]
 """
@@ -57,6 +57,49 @@ def curvature_at(point: Point, damping: Floats, barrier: float) -> Curvature:
 
 def _normalised(layout: Layout, weight: Floats) -> Floats:
     return weight / np.repeat(np.add.reduceat(weight, layout.first_cell[:-1]), np.diff(layout.first_cell))
+
+
+class Search(NamedTuple):
+    """The vectors of conjugate gradients on H d = b, which rounds change in place."""
+
+    d: Floats
+    residual: Floats
+    preconditioned: Floats  # the residual, after the preconditioner
+    direction: Floats
+    last_norm: Floats  # one number: the squared norm of the last round's residual
+
+
+@kernel
+def conjugate_rounds(hessian: Curvature, search: Search, goal: float, rounds: int) -> tuple[int, bool]:
+    """Return how many rounds ran, and whether they broke down. They stop once the squared norm is below `goal`.
+
+    The first round takes `preconditioned` as it comes. Each leaves it as the diagonal preconditioner would.
+    """
+    d, residual, preconditioned, direction, last_norm = search
+    for done in range(rounds):
+        norm = _dot(residual, preconditioned)
+        if norm < goal:
+            return done, False
+        for i in range(len(d)):
+            direction[i] = preconditioned[i] + norm / last_norm[0] * direction[i]
+        image = product(hessian, direction)
+        curvature = _dot(direction, image)
+        if not (curvature > 0 and norm > 0):
+            return done + 1, True
+        length, last_norm[0] = norm / curvature, norm
+        for i in range(len(d)):
+            d[i] += length * direction[i]
+            residual[i] -= length * image[i]
+            preconditioned[i] = residual[i] / (hessian.mass[i] + hessian.diagonal[i])
+    return rounds, False
+
+
+@kernel
+def _dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
 
 
 @kernel

@@ -13,8 +13,9 @@ from pdg_bridge._solvers.program import Program
 
 _LOOSE = 1e-3  # the largest gradient on the way, where it is also at most a tenth of gamma
 _FIRST_EPS = 0.3  # at the start, the strongest arc has this eps
-_WAYPOINT_EPS = 2e-3  # below this eps, a warm start takes more steps than the path does
+_WAYPOINT_EPS = 2e-2  # below this eps, a warm start takes more steps than the path does
 _WARM_STEPS = 30
+_TRAIL = 4  # earlier waypoints that a polished one keeps; a high degree would magnify the error of a rough one
 _MOST_MISSES, _HARMLESS_MISS = 4, 1e-8  # points that could not be centred, and a gradient too small to count as one
 _MOST_POTENTIAL = 1e15  # a u this large has no digits left for log mu
 # The stride in log gamma halves while a predicted point's gradient is too large, and doubles when it is small.
@@ -40,6 +41,7 @@ class Path:
         self._start = max(target, _FIRST_EPS * self._strongest)
         self._stride = _STRIDES[1] / 2
         self._misses = 0
+        self._trail: tuple[Waypoint, ...] = ()
         self.point: Point
         self.previous: Point | None = None
         self.waypoint: Waypoint
@@ -53,7 +55,9 @@ class Path:
         """Find the first point: from a waypoint of a similar program if that works, and otherwise from the tables."""
         if warm is not None and len(warm.u) == len(self.program.log_p):
             dual = self.dual(min(max(self._target, warm.gamma), self._start))
-            guess = _lowest(dual, [warm.u, _keeping_r(warm, dual)])
+            trail = (warm._replace(trail=()), *warm.trail)
+            self._trail = trail[: _TRAIL if dual.gamma == self._target else 1]
+            guess = _lowest(dual, [_heading(trail, dual), _keeping_r(warm, dual)])
             point = centre(guess, self._tolerance(dual.gamma), self.linear, _WARM_STEPS)
             if point.error <= self._tolerance(dual.gamma):
                 self._arrive(point, first=True)
@@ -84,8 +88,8 @@ class Path:
 
     def _arrive(self, point: Point, *, first: bool = False) -> None:
         self.point, gamma = point, point.dual.gamma
-        if first or gamma >= _WAYPOINT_EPS * self._strongest:
-            self.waypoint = Waypoint(gamma, point.dual.eps, point.u)
+        if first or gamma >= self.waypoint.gamma or gamma >= _WAYPOINT_EPS * self._strongest:
+            self.waypoint = Waypoint(gamma, point.dual.eps, point.u, self._trail)
         if self._start > self._target:
             self.linear.effort.on_progress(math.log(self._start / gamma) / math.log(self._start / self._target))
 
@@ -115,6 +119,18 @@ def _keeping_r(old: Waypoint, dual: Dual) -> Floats:
     """Return the u that gives the same r under a new eps. A hard arc keeps gamma u."""
     soft = (old.eps > 0) & (old.eps < math.inf) & (dual.eps > 0)
     return old.u * np.divide(old.eps, dual.eps, out=np.full(len(old.u), old.gamma / dual.gamma), where=soft)
+
+
+def _heading(trail: tuple[Waypoint, ...], dual: Dual) -> Floats:
+    """Extrapolate u by a polynomial in how far log eps has moved, over the latest waypoints that lead this way."""
+    eps = np.array([dual.eps, *(old.eps for old in trail)])
+    log_eps = np.log(eps[:, ((eps > 0) & (eps < math.inf)).all(axis=0)])
+    behind = ((log_eps[1:] - log_eps[0]) @ (log_eps[1] - log_eps[0])).tolist()
+    count = 1
+    while count < len(trail) and behind[count] > behind[count - 1] + 0.25 * behind[0] > 0:
+        count += 1
+    weights = [math.prod(t / (t - own) for t in behind[:count] if t != own) for own in behind[:count]]
+    return np.array(weights) @ [old.u for old in trail[:count]]
 
 
 def _lowest(dual: Dual, guesses: list[Floats]) -> Point:
