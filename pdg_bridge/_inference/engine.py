@@ -15,6 +15,7 @@ from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.network import Network
 from pdg_bridge._inference.pruning import Ancestry, connected, sliced
 from pdg_bridge._inference.sizing import can_lay_out, too_large
+from pdg_bridge._inference.witness import Zeros, has_witness, zeros_of
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._trees import buckets
 from pdg_bridge._trees.buckets import Factor, Scope
@@ -52,6 +53,10 @@ class Engine:
         if len(self.sizes) > _SMALL_VARIABLES or sum(table.size for _, table in factors) > _SMALL_CELLS:
             return None
         return self._compile_whole(_SMALL_CELLS)
+
+    @cached_property
+    def _zeros(self) -> Zeros:
+        return zeros_of(self.sizes, self.ancestry.factors)
 
     def plan(self, factors: Sequence[Factor], last: Container[int] = (), joined: Scope = ()) -> CliqueTree:
         """Return a tree for one pass on whole arrays, with `joined` in one clique, or refuse it as too large."""
@@ -134,19 +139,7 @@ class Engine:
         weighted = {v: factor for v, factor in weighted.items() if doubtful(factor)}
         if not seeds and not weighted:
             return True
-        factors = [sliced(ancestry.factors[k], fixed) for k in ancestry.above([*seeds, *weighted], fixed)]
-        factors += weighted.values()
-        return _has_witness(factors) or self._sum(factors, ())[0] > -math.inf
-
-
-def _has_witness(factors: Sequence[Factor]) -> bool:
-    """Look for one joint state that no factor forbids, taking each factor's best in turn. Failure proves nothing."""
-    chosen: dict[int, int] = {}
-    for factor in factors:
-        scope, table = sliced(factor, chosen)
-        position = int(table.argmax())
-        if table.flat[position] == 0:
-            return False
-        for variable, size in zip(reversed(scope), reversed(table.shape), strict=True):
-            position, chosen[variable] = divmod(position, size)
-    return True
+        tables = ancestry.above([*seeds, *weighted], fixed)
+        if has_witness(self._zeros, tables, fixed, findings.weights):
+            return True
+        return self._sum([*(sliced(ancestry.factors[k], fixed) for k in tables), *weighted.values()], ())[0] > -math.inf

@@ -40,16 +40,12 @@ class Point(NamedTuple):
     mu: Calibration
     row_mass: Floats  # mu(s), for each entry
     gradient: Floats
+    error: float  # the largest component of the gradient
 
     @property
     def mass(self) -> Floats:
         """mu(s,t), for each entry."""
         return self.mu.mass[: len(self.u)]
-
-    @property
-    def error(self) -> float:
-        """The largest component of the gradient."""
-        return float(np.abs(self.gradient).max())
 
 
 def dual_at(program: Program, gamma: float, weight: Floats, base: Floats | None = None) -> Dual:
@@ -83,9 +79,8 @@ def advance(point: Point, step: Floats) -> Point:
 
 
 def _point(dual: Dual, u: Floats, log_r: Floats, mu: Calibration) -> Point:
-    r, row_mass, gradient = np.empty_like(u), np.empty_like(u), np.empty_like(u)
-    _gradient(dual.program.first_entry, dual.eps, log_r, mu.mass, r, row_mass, gradient)
-    return Point(dual, u, log_r, r, mu, row_mass, gradient)
+    r, row_mass, gradient, error = _gradient(dual.program.first_entry, dual.eps, log_r, mu.mass)
+    return Point(dual, u, log_r, r, mu, row_mass, gradient, error)
 
 
 @kernel
@@ -124,15 +119,15 @@ def _shift_rows(first_entry: Ints, eps: Floats, r: Floats, log_r: Floats, step: 
 
 
 @kernel
-def _gradient(
-    first_entry: Ints, eps: Floats, log_r: Floats, mass: Floats, r: Floats, row_mass: Floats, gradient: Floats
-) -> None:
-    """g = mu(s,t) - mu(s) r(t|s), and 0 on frozen rows."""
+def _gradient(first_entry: Ints, eps: Floats, log_r: Floats, mass: Floats) -> tuple[Floats, Floats, Floats, float]:
+    """Return r, mu(s), g = mu(s,t) - mu(s) r(t|s), and the largest |g|. On frozen rows, g = 0."""
+    r, row_mass, gradient = np.exp(log_r), np.empty_like(log_r), np.empty_like(log_r)
     for row in range(len(first_entry) - 1):
         start, end = first_entry[row], first_entry[row + 1]
         total = 0.0
         for i in range(start, end):
             total += mass[i]
         for i in range(start, end):
-            r[i], row_mass[i] = math.exp(log_r[i]), total
+            row_mass[i] = total
             gradient[i] = mass[i] - total * r[i] if eps[i] < math.inf else 0.0
+    return r, row_mass, gradient, np.abs(gradient).max()

@@ -92,16 +92,7 @@ def lay_out(tree: CliqueTree, scopes: Sequence[Sequence[int]], entry_of_cell: In
 
 def restrict(layout: Layout, keep: Bools) -> Layout:
     """Return the layout with only the cells in `keep`. Buffer positions stay as they are."""
-    kept = layout._replace(
-        first_read=np.zeros_like(layout.first_read),
-        first_group=np.zeros_like(layout.first_group),
-        first_cell=np.zeros_like(layout.first_cell),
-        slot=np.empty_like(layout.slot),
-        position=np.empty_like(layout.position),
-        reads=np.empty_like(layout.reads),
-    )
-    _copy_cells(layout, keep, kept)
-    return _trimmed(kept)
+    return Layout(layout.entries, layout.size, layout.parent, layout.width, *_copy_cells(layout, keep))
 
 
 def conditional_tables(tree: CliqueTree, layout: Layout, conditional: Floats) -> list[Floats]:
@@ -193,7 +184,10 @@ def _enumerate_cells(out: Layout, wiring: _Wiring, tables: int) -> None:
 
 
 @kernel
-def _copy_cells(layout: Layout, keep: Bools, out: Layout) -> None:
+def _copy_cells(layout: Layout, keep: Bools) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
+    first_read, first_group = np.zeros_like(layout.first_read), np.zeros_like(layout.first_group)
+    first_cell, slot = np.zeros_like(layout.first_cell), np.empty_like(layout.slot)
+    position, reads = np.empty_like(layout.position), np.empty_like(layout.reads)
     group = cell = read = source = 0
     for k in range(len(layout.width)):
         width = layout.width[k]
@@ -201,16 +195,17 @@ def _copy_cells(layout: Layout, keep: Bools, out: Layout) -> None:
             for c in range(layout.first_cell[g], layout.first_cell[g + 1]):
                 if keep[c]:
                     for j in range(width):
-                        out.reads[read + j] = layout.reads[source + j]
-                    out.position[cell] = layout.position[c]
+                        reads[read + j] = layout.reads[source + j]
+                    position[cell] = layout.position[c]
                     cell += 1
                     read += width
                 source += width
-            if cell > out.first_cell[group]:
-                out.slot[group] = layout.slot[g]
+            if cell > first_cell[group]:
+                slot[group] = layout.slot[g]
                 group += 1
-                out.first_cell[group] = cell
-        out.first_group[k + 1], out.first_read[k + 1] = group, read
+                first_cell[group] = cell
+        first_group[k + 1], first_read[k + 1] = group, read
+    return first_read, first_group, first_cell[: group + 1], slot[:group], position[:cell], reads[:read]
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pdg_bridge._model.arrays import Bools, Floats
+from pdg_bridge._model.arrays import Bools, Floats, Ints
 from pdg_bridge._trees.compiled import kernel
 from pdg_bridge._trees.layout import Layout
 
@@ -44,7 +44,7 @@ def masses(layout: Layout, conditional: Floats) -> Floats:
 
 def cell_masses(layout: Layout, mu: Calibration) -> Floats:
     """Return the probability of each cell."""
-    return np.repeat(mu.mass[layout.slot], np.diff(layout.first_cell)) * mu.conditional
+    return _scaled_by_group(layout.first_cell, layout.slot, mu.mass, mu.conditional)
 
 
 def support(layout: Layout, allowed: Bools) -> tuple[Bools, Bools]:
@@ -58,9 +58,18 @@ def support(layout: Layout, allowed: Bools) -> tuple[Bools, Bools]:
 
 
 def _start(layout: Layout, log_entries: Floats, log_cells: Floats | None) -> tuple[Floats, Floats]:
-    buffer = np.full(layout.size, -np.inf)
-    buffer[: layout.entries] = log_entries
+    buffer = np.empty(layout.size)
+    buffer[: layout.entries], buffer[layout.entries :] = log_entries, -np.inf
     return np.zeros(len(layout.position)) if log_cells is None else log_cells.copy(), buffer
+
+
+@kernel
+def _scaled_by_group(first_cell: Ints, slot: Ints, buffer: Floats, cells: Floats) -> Floats:
+    scaled = np.empty_like(cells)
+    for g in range(len(slot)):
+        for c in range(first_cell[g], first_cell[g + 1]):
+            scaled[c] = buffer[slot[g]] * cells[c]
+    return scaled
 
 
 @kernel

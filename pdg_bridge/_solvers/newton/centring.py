@@ -7,18 +7,13 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._solvers.dual import Point, advance
-from pdg_bridge._solvers.newton.curvature import RELATIVE_FLOOR, curvature_at
+from pdg_bridge._solvers.newton.curvature import curvature_at
+from pdg_bridge._solvers.newton.damping import FIRST_LAMBDA, adapt, damping
 from pdg_bridge._solvers.newton.factorisation import factorisation_cost
 from pdg_bridge._solvers.newton.linear import LinearSolver
+from pdg_bridge._trees.compiled import kernel
 
 TIGHT = 1e-11  # the largest gradient at the end of a path
-
-# Entry i is damped by lambda_i |g_i|, which holds its step to about 1 / lambda_i. One lambda for all entries crawls.
-_FIRST_LAMBDA = 0.02
-_LAMBDA_RANGE = (1e-9, 0.5)
-_RELAX, _TIGHTEN = 0.1, 3.0
-_SHORTENED_LAMBDA = 0.01  # the least lambda of an entry that helped to spoil a full step
-_ABSOLUTE_FLOOR = 1e-18
 
 # The barrier keeps every cell in the Hessian, which slows easy problems and rules out cheap factorisations. So it
 # starts only once a centring has been slow, and lasts only while a factorisation would cost too many products anyway.
@@ -43,14 +38,14 @@ _MOST_POLISHING = 25
 
 def newton_steps(point: Point, linear: LinearSolver, goal: float = 1.0) -> Iterator[Point]:
     """Yield one iterate after another, until no step lowers F. Steps are only rough unless `goal` needs more."""
-    lambdas = np.full(len(point.u), _FIRST_LAMBDA)
+    lambdas = np.full(len(point.u), FIRST_LAMBDA)
     effort, products, slope = linear.effort, linear.effort.products, 0.0
     for taken in itertools.count(1):
         g = point.gradient
-        damping = lambdas * np.abs(g) + RELATIVE_FLOOR * (point.mass + np.abs(g)) + _ABSOLUTE_FLOOR
-        hessian = curvature_at(point, damping, 0.0)
+        added = damping(lambdas, g, point.mass)
+        hessian = curvature_at(point, added, 0.0)
         if linear.crawled and factorisation_cost(hessian.layout)[0] > _OUT_OF_REACH:
-            hessian = curvature_at(point, damping, min(_BARRIER * abs(slope), _MOST_BARRIER))
+            hessian = curvature_at(point, added, min(_BARRIER * abs(slope), _MOST_BARRIER))
         error = point.error or goal
         accuracy = min(_ROUGH, max(_FINE, _CURVING * error, 0.3 * goal / error))
         step = linear.solve(hessian, -g, accuracy)
@@ -60,7 +55,7 @@ def newton_steps(point: Point, linear: LinearSolver, goal: float = 1.0) -> Itera
         point, length = _line_search(point, step, full)
         if not length:
             return
-        lambdas = _adapted(lambdas, g, full.gradient, shortened=length < 1)
+        adapt(lambdas, g, full.gradient, length < 1)
         linear.crawled |= taken > _SLOW_STEPS and effort.products > products + _SLOW_PRODUCTS
         yield point
 
@@ -118,12 +113,12 @@ def _noise(point: Point) -> float:
 
 
 def _relative_error(point: Point, tolerance: float, floor: float) -> float:
-    return float(np.max(np.abs(point.gradient) / (point.row_mass * point.r + floor))) / tolerance
+    return _largest_ratio(point.gradient, point.row_mass, point.r, floor) / tolerance
 
 
-def _adapted(lambdas: Floats, before: Floats, after: Floats, *, shortened: bool) -> Floats:
-    """Relax the damping of entries whose gradient kept its sign and did not grow much, and tighten the rest."""
-    good = (after * before >= 0) & (np.abs(after) <= 1.5 * np.abs(before))
-    if shortened:
-        return np.where(good, lambdas, np.clip(_TIGHTEN * lambdas, _SHORTENED_LAMBDA, _LAMBDA_RANGE[1]))
-    return np.clip(np.where(good, _RELAX, _TIGHTEN) * lambdas, *_LAMBDA_RANGE)
+@kernel
+def _largest_ratio(gradient: Floats, row_mass: Floats, r: Floats, floor: float) -> float:
+    largest = 0.0
+    for i in range(len(r)):
+        largest = max(largest, abs(gradient[i]) / (row_mass[i] * r[i] + floor))
+    return largest

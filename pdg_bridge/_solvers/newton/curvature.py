@@ -9,12 +9,12 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._solvers.dual import Point
+from pdg_bridge._solvers.newton.damping import RELATIVE_FLOOR
 from pdg_bridge._trees.compiled import kernel
 from pdg_bridge._trees.layout import Layout, restrict
 from pdg_bridge._trees.passes import cell_masses, depths, masses
 
 VANISHED = 1e-20  # cells with less mass are left out of the Hessian; the damping's floor outweighs them
-RELATIVE_FLOOR = 1e-13  # of an entry's mass; less damping than this is lost to rounding in the factorisation
 _SHALLOW = 10.0  # added to each depth, so that the barrier stays finite on cells that have mass
 
 
@@ -41,7 +41,9 @@ def curvature_at(point: Point, damping: Floats, barrier: float) -> Curvature:
     layout, row_mass = program.layout, point.row_mass
     weight = cell_masses(layout, point.mu)
     if barrier:
-        conditional = _normalised(layout, weight + barrier / (_SHALLOW + depths(layout, point.mu.log_conditional)) ** 2)
+        conditional = _normalised(
+            layout.first_cell, weight + barrier / (_SHALLOW + depths(layout, point.mu.log_conditional)) ** 2
+        )
         mass = masses(layout, conditional)
         row_mass = program.row_sums(mass[: layout.entries])
         weight = cell_masses(layout, point.mu._replace(conditional=conditional, mass=mass))
@@ -49,14 +51,23 @@ def curvature_at(point: Point, damping: Floats, barrier: float) -> Curvature:
     keep = weight > VANISHED
     if not keep.all():
         layout = restrict(layout, keep)
-        conditional = _normalised(layout, conditional[keep])
+        conditional = _normalised(layout.first_cell, conditional[keep])
     free = np.isfinite(point.dual.eps)
     diagonal = np.where(free, point.dual.eps, 1.0) * row_mass * point.r + damping
     return Curvature(layout, conditional, mass, program.first_entry, program.row, point.r, free * 1.0, diagonal)
 
 
-def _normalised(layout: Layout, weight: Floats) -> Floats:
-    return weight / np.repeat(np.add.reduceat(weight, layout.first_cell[:-1]), np.diff(layout.first_cell))
+@kernel
+def _normalised(first_cell: Ints, weight: Floats) -> Floats:
+    """Return the cells' weights, scaled to sum to 1 in each group."""
+    conditional = np.empty_like(weight)
+    for g in range(len(first_cell) - 1):
+        total = 0.0
+        for c in range(first_cell[g], first_cell[g + 1]):
+            total += weight[c]
+        for c in range(first_cell[g], first_cell[g + 1]):
+            conditional[c] = weight[c] / total
+    return conditional
 
 
 class Search(NamedTuple):

@@ -29,37 +29,50 @@ class Factors(NamedTuple):
     variance: Floats  # for each entry, 1/D; 0 if it is frozen
 
 
+@kernel
 def factorisation_cost(layout: Layout) -> tuple[float, float]:
     """Return the time of a factorisation, in Hessian products, and its memory in bytes."""
-    cells = np.diff(layout.first_cell[layout.first_group]).astype(np.float64)
-    groups = np.diff(layout.first_group).astype(np.float64)
-    squares = cells * cells
-    # Measured: relative to one read in a product, a multiply-add costs 0.08 and filling an element 0.35.
-    work = 0.08 * (squares @ cells - groups**2 @ groups) / 6 + 0.35 * squares @ (layout.width + 3)
-    return float(work / (len(layout.reads) + 2 * len(layout.position) + layout.entries)), float(8 * squares.sum())
+    work = elements = 0.0
+    for k in range(len(layout.width)):
+        first, last = layout.first_group[k], layout.first_group[k + 1]
+        cells, groups = float(layout.first_cell[last] - layout.first_cell[first]), float(last - first)
+        # Measured: relative to one read in a product, a multiply-add costs 0.08 and filling an element 0.35.
+        work += 0.08 * (cells**3 - groups**3) / 6 + 0.35 * cells**2 * (layout.width[k] + 3)
+        elements += cells**2
+    return work / (len(layout.reads) + 2 * len(layout.position) + layout.entries), 8 * elements
 
 
 def factorise(hessian: Curvature) -> Factors:
     """Eliminate the whole tree."""
     layout = hessian.layout
-    cells = np.diff(layout.first_cell[layout.first_group]).astype(np.int64)
-    first_value = np.concatenate([[0], np.cumsum(cells * cells)])
+    first_cell = layout.first_cell[layout.first_group].astype(np.int64)
+    first_value = np.zeros_like(first_cell)
+    np.cumsum((first_cell[1:] - first_cell[:-1]) ** 2, out=first_value[1:])
     place = np.empty(len(layout.position), dtype=np.int64)
     factors = Factors(first_value, np.zeros(first_value[-1]), place, hessian.free / hessian.diagonal)
     _factorise(hessian, factors)
     return factors
 
 
+@kernel
 def solve_factorised(hessian: Curvature, factors: Factors, b: Floats) -> Floats:
-    """Return d with H d = b, to about 1e-16 of the condition number."""
-    force = np.zeros(hessian.layout.size)
-    _substitute(hessian.layout, factors, _centred(hessian, b * factors.variance), force)
-    force = force[: len(b)]
-    return (b - force + hessian.r * np.add.reduceat(force, hessian.first_entry[:-1])[hessian.row]) * factors.variance
-
-
-def _centred(hessian: Curvature, d: Floats) -> Floats:
-    return d - np.add.reduceat(hessian.r * d, hessian.first_entry[:-1])[hessian.row]
+    """Return d with H d = b, to about 1e-16 of the condition number: d = (b - J' force) / D."""
+    first_entry, r, variance = hessian.first_entry, hessian.r, factors.variance
+    d, force = np.empty_like(b), np.zeros(hessian.layout.size)
+    for row in range(len(first_entry) - 1):
+        mean = 0.0
+        for i in range(first_entry[row], first_entry[row + 1]):
+            mean += r[i] * b[i] * variance[i]
+        for i in range(first_entry[row], first_entry[row + 1]):
+            d[i] = b[i] * variance[i] - mean
+    _substitute(hessian.layout, factors, d, force)
+    for row in range(len(first_entry) - 1):
+        total = 0.0
+        for i in range(first_entry[row], first_entry[row + 1]):
+            total += force[i]
+        for i in range(first_entry[row], first_entry[row + 1]):
+            d[i] = (b[i] - force[i] + r[i] * total) * variance[i]
+    return d
 
 
 @kernel

@@ -46,7 +46,7 @@ class LinearSolver:
     ) -> tuple[Floats, bool]:
         """Return d, and whether it is accurate. Without factors, the preconditioner is the diagonal."""
         first = solve_factorised(hessian, factors, b) if factors else b / (hessian.mass[: len(b)] + hessian.diagonal)
-        search = Search(np.zeros_like(b), b.copy(), first, np.zeros_like(b), np.ones(1))
+        search = Search(np.zeros(len(b)), b.copy(), first, np.zeros(len(b)), np.ones(1))
         goal = accuracy**2 * float(b @ first)
         at_once = 1 if factors else 1 + _READS_AT_ONCE // len(hessian.layout.reads)
         for spent in range(0, budget, at_once):
