@@ -103,8 +103,6 @@ def prepare(
             raise ModelError(f"order: add {listing(names[i] for i in missing)}. It must list all of the core.")
     sizes = [variable.size for variable in pdg.variables.values()]
     parts = split(reduction.components, sizes, gamma, conic=method == "conic", order=numbered, known_trees=known_trees)
-    for part in parts:
-        _check_spread(part, gamma)
     widest = max(parts, key=lambda part: max(part.tree.clique_cells), default=None)
     cells = sum(part.tree.cells for part in parts)
     summary = Plan(
@@ -123,7 +121,8 @@ def prepare(
     return Work(summary, reduction, parts)
 
 
-def _check_spread(part: Part, gamma: float) -> None:
+def check_spread(part: Part, gamma: float) -> None:
+    """Refuse weights that lie too far apart for double precision."""
     weights = [weight for weight in (gamma, *(term.beta for term in part.terms)) if 0 < weight < math.inf]
     if part.route != "bp" and weights and max(weights) > _MOST_SPREAD * min(weights):
         raise LimitError(

@@ -11,7 +11,7 @@ from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
 from pdg_bridge._progress import progress_bar
 from pdg_bridge._solution.assembly import SolvedPart, assemble, solved_part
-from pdg_bridge._solution.plan import Work, check_size, prepare
+from pdg_bridge._solution.plan import Work, check_size, check_spread, prepare
 from pdg_bridge._solution.solution import Findings, Iterations, Solution
 from pdg_bridge._solution.verdict import judge
 from pdg_bridge._solvers.cccp import solve_cccp
@@ -72,6 +72,8 @@ def solve(
         solver = conic.checked_solver(solver)
     work = prepare(pdg, value, method, order, warm_start._findings.trees if warm_start else {})
     check_size(work.plan, pdg, memory_limit)
+    for part in work.parts:
+        check_spread(part, value)
     effort.spare_memory = memory_limit - work.plan.memory
 
     def route(part: Part, program: Program) -> Outcome:

@@ -1,0 +1,63 @@
+"""Imports run one way, the core loads no heavy library, and the reference covers what is exported."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+import pdg_bridge as pb
+import pdg_pgmpy
+import pdg_pomegranate
+
+ROOT = Path(__file__).parent.parent
+LAYERS = [
+    *("_errors", "_limits", "_progress", "_model", "_trees", "_inference", "_solvers", "_solution"),
+    *("_exchange", "_merging", "_reports", "_cli"),
+]
+UPWARD = {("pdg_bridge._solution.solution", "pdg_bridge._reports")}  # Solution.report(), at call time
+LIBRARIES = {"pgmpy", "pomegranate", "torch", "pdg_pgmpy", "pdg_pomegranate"}
+
+
+def imports():
+    """Yield (module, imported) for every import statement of the core, wherever it stands."""
+    for path in (ROOT / "pdg_bridge").rglob("*.py"):
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((module, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{module} has a relative import"
+                folder = ROOT.joinpath(*node.module.split("."))
+                for alias in node.names:
+                    is_module = (folder / f"{alias.name}.py").exists()
+                    yield module, f"{node.module}.{alias.name}" if is_module else node.module
+
+
+def layer(module):
+    """The package itself, which only re-exports, stands just below the command line."""
+    return LAYERS.index(module.split(".")[1]) if "." in module else len(LAYERS) - 1.5
+
+
+def test_imports_run_one_way():
+    inner = {edge for edge in imports() if edge[1].partition(".")[0] == "pdg_bridge"}
+    assert {(module, imported) for module, imported in inner if layer(imported) > layer(module)} == UPWARD
+    assert not list(nx.simple_cycles(nx.DiGraph(inner - UPWARD)))
+
+
+def test_the_core_imports_no_adapter_and_neither_library():
+    assert not [edge for edge in imports() if edge[1].partition(".")[0] in LIBRARIES]
+
+
+def test_importing_loads_no_heavy_library():
+    code = "import sys, pdg_bridge, pdg_pgmpy, pdg_pomegranate; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"pgmpy", "pomegranate", "torch", "cvxpy", "matplotlib"}
+
+
+@pytest.mark.parametrize("package", [pb, pdg_pgmpy, pdg_pomegranate], ids=lambda package: package.__name__)
+def test_the_reference_names_every_export(package):
+    reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    assert not [name for name in package.__all__ if f"`{name}" not in reference]
