@@ -23,14 +23,14 @@ RESCALE = 37.0
 def check(seed: int) -> tuple[str, str]:
     """Return how one PDG ended: "solved", "infinite", "error" or "wrong", with the details."""
     pdg, gamma = generate.hostile(seed)
+    full = FullJoint(pdg)
     try:
         solution = pb.solve(pdg, gamma, time_limit=HANG)
+        if solution.inconsistency == math.inf:
+            return ("infinite", "") if is_infeasible(full) else ("wrong", "called infinite, but the arcs can be met")
+        fault = bounds_fault(solution, full, gamma) or (None if gamma else scaling_fault(solution))
     except pb.ConvergenceError as error:
         return "error", str(error)
-    full = FullJoint(pdg)
-    if solution.inconsistency == math.inf:
-        return ("infinite", "") if is_infeasible(full) else ("wrong", "called infinite, but the arcs can be met")
-    fault = bounds_fault(solution, full, gamma) or (None if gamma else scaling_fault(solution))
     return ("wrong", fault) if fault else ("solved", "")
 
 
@@ -61,10 +61,7 @@ def scaling_fault(solution: pb.Solution) -> str | None:
     """Check that scaling every beta scales the inconsistency at 0+, and leaves the marginals alone."""
     pdg = solution.pdg
     pdg.scale_source(None, RESCALE)
-    try:
-        scaled = pb.solve(pdg, time_limit=HANG)
-    except pb.ConvergenceError as error:
-        scaled = error.solution
+    scaled = pb.solve(pdg, time_limit=HANG)
     unit = min((arc.beta for arc in solution.pdg.arcs if not arc.is_hard), default=1.0)
     if not abs(scaled.inconsistency / RESCALE - solution.inconsistency) <= 2e-6 * (unit + solution.inconsistency):
         return f"scaling took the inconsistency from {solution.inconsistency!r} to {scaled.inconsistency!r}"

@@ -32,7 +32,7 @@ def imports():
                 assert not node.level, f"{module} has a relative import"
                 folder = ROOT.joinpath(*node.module.split("."))
                 for alias in node.names:
-                    is_module = (folder / f"{alias.name}.py").exists()
+                    is_module = (folder / f"{alias.name}.py").exists() or (folder / alias.name).is_dir()
                     yield module, f"{node.module}.{alias.name}" if is_module else node.module
 
 

@@ -125,9 +125,15 @@ class _Polytope:
         if solver in _TIME_OPTION and effort.time_left < np.inf:
             options[_TIME_OPTION[solver]] = max(effort.time_left, _POLL)
         advice = "Use method='newton', which is also faster."
+
+        def run() -> tuple[Any, Any, Any]:
+            data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
+            return chain.solve_via_data(problem, data, solver_opts=options), chain, inverse
+
         try:
+            results = _interruptibly(run, effort)
             with warnings.catch_warnings(action="ignore"):  # the certificate judges accuracy
-                _interruptibly(lambda: problem.solve(solver=solver, **options), effort)
+                problem.unpack_results(*results)
         except cp.SolverError as error:
             raise ConvergenceError(f"The conic solver {solver} failed on this PDG. {advice}") from error
         effort.steps += problem.solver_stats.num_iters or 0
@@ -142,9 +148,9 @@ def _incidence(rows: Any, columns: Any, shape: tuple[int, int]) -> sparse.csr_ar
     return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
 
 
-def _interruptibly(call: Callable[[], object], effort: Effort) -> None:
+def _interruptibly(call: Callable[[], Any], effort: Effort) -> Any:
     """Run compiled code that never looks at signals in a thread, so that Ctrl-C and the time limit still work."""
-    result: Future[object] = Future()
+    result: Future[Any] = Future()
 
     def run() -> None:
         try:
@@ -156,4 +162,4 @@ def _interruptibly(call: Callable[[], object], effort: Effort) -> None:
     while not wait([result], _POLL).done:
         effort.check_time()
     effort.check_time()
-    result.result()
+    return result.result()

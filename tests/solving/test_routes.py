@@ -157,7 +157,7 @@ def test_free_variables_and_many_components_add_up():
     assert pb.solve(pb.PDG()).inconsistency == 0
 
 
-@pytest.mark.parametrize("seed", [*range(40), 167, 226, 361, 379, 406, 449, 461, 568, 760, 1649])
+@pytest.mark.parametrize("seed", [*range(40), 167, 226, 361, 379, 406, 449, 461, 568, 760, 1649, 2251, 2801, 4710])
 def test_hostile_pdgs(seed):
     with warnings.catch_warnings(action="ignore", category=pb.AccuracyWarning):
         ending, details = stress.check(seed)

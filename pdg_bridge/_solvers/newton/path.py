@@ -28,11 +28,21 @@ class Path:
 
     Above `knee`, gamma stops lowering the weights w = beta - gamma alpha. Each dual on the way is then convex, however
     high the path has to start for the strongest arc's sake.
+
+    An error that is left in r gets ever harder to remove as gamma falls. A `careful` path polishes every point.
     """
 
-    def __init__(self, program: Program, target: float, linear: LinearSolver, base: Floats | None = None) -> None:
+    def __init__(
+        self,
+        program: Program,
+        target: float,
+        linear: LinearSolver,
+        base: Floats | None = None,
+        *,
+        careful: bool = False,
+    ) -> None:
         self.program, self.linear = program, linear
-        self._target, self._base = target, base
+        self._target, self._base, self._careful = target, base, careful
         weight = program.weight(target)
         self._soft = ~program.hard & (weight > 0)
         curved = self._soft & (program.alpha > 0)
@@ -73,7 +83,7 @@ class Path:
             guess = self._predict(gamma)
             self.previous = self.point
             tolerance = self._tolerance(guess.dual.gamma)
-            self._arrive(centre(guess, tolerance, self.linear))
+            self._arrive(polish(guess, self.linear) if self._careful else centre(guess, tolerance, self.linear))
             self._misses += self.point.error > max(tolerance, _HARMLESS_MISS)
         self._arrive(polish(self.point, self.linear))
 

@@ -21,9 +21,18 @@ _NEARLY_HARD = 1e-7  # an eps at which a hard arc leaves visible mass on the sta
 
 
 def solve_newton(program: Program, gamma: float, tolerance: float, effort: Effort, warm: Waypoint | None) -> Outcome:
-    """Solve a convex program. `gamma` is 0 for 0+."""
-    path = Path(program, gamma or _LIMIT_GAMMA * program.unit, LinearSolver(effort))
-    path.begin(warm)
+    """Solve a convex program. `gamma` is 0 for 0+. If the usual path stalls, a careful one gets a turn."""
+    for careful in (False, True):
+        path = Path(program, gamma or _LIMIT_GAMMA * program.unit, LinearSolver(effort), careful=careful)
+        path.begin(None if careful else warm)
+        outcome = _follow(path, gamma, tolerance)
+        if not outcome.shortfall and outcome.certificate.residual <= FEASIBILITY:
+            break
+    return outcome
+
+
+def _follow(path: Path, gamma: float, tolerance: float) -> Outcome:
+    program = path.program
     if not gamma and not program.hard.all():
         return _limit(path, tolerance)
     path.descend(path.point.dual.gamma if program.hard.all() else gamma)
