@@ -56,6 +56,8 @@ class LinearSolver:
             if broken:
                 break
             if factors:
+                if search.residual**2 @ factors.variance < goal:  # H is at least its added diagonal
+                    return search.d, True
                 search.preconditioned[:] = solve_factorised(hessian, factors, search.residual)
             if rounds < min(at_once, budget - spent) or search.residual @ search.preconditioned < goal:
                 return search.d, True

@@ -67,14 +67,15 @@ class Path:
             dual = self.dual(min(max(self._target, warm.gamma), self._start))
             trail = (warm._replace(trail=()), *warm.trail)
             self._trail = trail[: _TRAIL if dual.gamma == self._target else 1]
-            guess = _lowest(dual, [_heading(trail, dual), _keeping_r(warm, dual)])
+            guess = _lowest(evaluate(dual, _heading(trail, dual)), evaluate(dual, _keeping_r(warm, dual)))
             point = centre(guess, self._tolerance(dual.gamma), self.linear, _WARM_STEPS)
             if point.error <= self._tolerance(dual.gamma):
                 self._arrive(point, first=True)
                 return
         program = self.program
         u = np.where(program.hard & (program.alpha == 0), program.log_p, 0.0)
-        point = _lowest(self.dual(self._start), [u, 0 * u] if u.any() else [u])
+        dual = self.dual(self._start)
+        point = _lowest(evaluate(dual, u), evaluate(dual, 0 * u)) if u.any() else evaluate(dual, u)
         self._arrive(centre(point, self._tolerance(self._start), self.linear), first=True)
 
     def descend(self, gamma: float) -> None:
@@ -104,19 +105,19 @@ class Path:
             self.linear.effort.on_progress(math.log(self._start / gamma) / math.log(self._start / self._target))
 
     def _predict(self, lowest: float) -> Point:
-        """Guess the next point by keeping r, or by extrapolating u linearly in 1 / gamma: whichever has the lower F."""
+        """Guess the next point by extrapolating u linearly in 1 / gamma or, if that is poor, by keeping r."""
         point, previous = self.point, self.previous
         here = point.dual.gamma
         while True:
             gamma = lowest if self._lost else here * math.exp(-self._stride)
             dual = self.dual(lowest if gamma < lowest * math.exp(self._stride / 3) else gamma)
-            guesses = [_keeping_r(Waypoint(here, point.dual.eps, point.u), dual)]
             if previous is None:
-                guesses.append(point.u)
+                guess = evaluate(dual, point.u)
             else:
                 reach = (1 / dual.gamma - 1 / here) / (1 / here - 1 / previous.dual.gamma)
-                guesses.append(point.u + reach * (point.u - previous.u))
-            guess = _lowest(dual, guesses)
+                guess = evaluate(dual, point.u + reach * (point.u - previous.u))
+            if previous is None or not guess.error < _NEAR:
+                guess = _lowest(evaluate(dual, _keeping_r(Waypoint(here, point.dual.eps, point.u), dual)), guess)
             if guess.error <= _TOO_FAR or self._stride <= _STRIDES[0] or self._lost:
                 break
             self._stride /= 2
@@ -143,5 +144,5 @@ def _heading(trail: tuple[Waypoint, ...], dual: Dual) -> Floats:
     return np.array(weights) @ [old.u for old in trail[:count]]
 
 
-def _lowest(dual: Dual, guesses: list[Floats]) -> Point:
-    return min((evaluate(dual, u) for u in guesses), key=lambda point: point.mu.log_z)
+def _lowest(*guesses: Point) -> Point:
+    return min(guesses, key=lambda point: point.mu.log_z)
