@@ -15,7 +15,7 @@ import numpy as np
 import pdg_bridge as pb
 import pdg_pgmpy
 from benchmarks.measuring import in_new_process, quickest, row, run_sections, table, timed, traced
-from tests.support import standard
+from tests.support import generate, standard
 
 POSTERIOR_NETWORKS = ["alarm", "hepar2", "hailfinder", "andes", "pigs"]
 SINGLE_NETWORKS = ["asia", *POSTERIOR_NETWORKS, "pathfinder", "water", "diabetes", "munin1", "link"]
@@ -108,20 +108,22 @@ def posteriors():
             times.append(1e3 * statistics.median(seconds))
         ours, by_pgmpy, by_pyagrum = answers
         gaps = [abs(ours[v].values - peer).max() for v in by_pgmpy for peer in (by_pgmpy[v].values, by_pyagrum[v][:])]
-        row(name, *times, times[1] / times[0], times[2] / times[0], float(max(gaps)))
-        with tempfile.TemporaryDirectory() as cache:
-            compiling, cached = (first_call(name, first, cache) for _ in range(2))
-        cold.append((name, *starts, 1e3 * cached, 1e3 * compiling))
+        row(name, *times, times[1] / times[0], times[2] / times[0], f"{max(gaps):.0e}")
+        cold.append((name, *starts, *first_calls(standard.network(name), first)))
+    cold.append(("alarm with a rival", "", "", "", *first_calls(generate.with_rival(standard.network("alarm"), 0), {})))
     header = "network", "ours", "pgmpy", "pyAgrum", "ours, first in a process", "ours, first ever (compiles)"
     table("The same from cold: ms to build the engine and answer once.", *header)
     for cells in cold:
         row(*cells)
 
 
-def first_call(name, evidence, cache):
-    given, environment = pickle.dumps((standard.network(name), evidence)), {**os.environ, "NUMBA_CACHE_DIR": cache}
-    command = [sys.executable, "-c", FIRST_CALL]
-    return float(subprocess.run(command, input=given, env=environment, capture_output=True, check=True).stdout)
+def first_calls(model, evidence):
+    """Return the milliseconds of a new process's first answer: with its kernels on disk, and without."""
+    command, given = [sys.executable, "-c", FIRST_CALL], pickle.dumps((model, evidence))
+    with tempfile.TemporaryDirectory() as cache:
+        environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
+        compiling, cached = (float(subprocess.check_output(command, input=given, env=environment)) for _ in range(2))
+    return 1e3 * cached, 1e3 * compiling
 
 
 def single():
@@ -163,7 +165,7 @@ def batch():
     ):
         seconds, (result, peak) = quickest(3, call, given)[1], traced(call, given)
         values = np.hstack(result) if isinstance(result, list) else result.to_numpy()
-        row(title, seconds, their_seconds / seconds, values.nbytes / 1e6, peak, float(abs(values - exact).max()))
+        row(title, seconds, their_seconds / seconds, values.nbytes / 1e6, peak, f"{abs(values - exact).max():.0e}")
 
 
 def chains():
@@ -175,10 +177,12 @@ def chains():
             pdg.add_arc([i], [[0.9, 0.1], [0.2, 0.8]] if i else [0.5, 0.5], given=[i - 1] if i else [])
         solution, evidence = pb.solve(pdg), {i: i // 10 % 2 for i in range(9, length, 10)}
         calls = (solution.query, 0, evidence), (solution.marginals, evidence), (solution.most_probable, None, evidence)
-        row(length, *(timed(*call)[1] for call in calls))
+        row(f"{length:,}", *(timed(*call)[1] for call in calls))
 
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", message=".*MaskedTensor")
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        import pgmpy.inference  # noqa: F401  (so that no peer's time includes an import)
     our_posteriors("asia")()  # loads the compiled kernels
     run_sections(__doc__, priors, posteriors, single, batch, chains)

@@ -11,41 +11,41 @@ from benchmarks.measuring import in_new_process, quickest, row, run_sections, ta
 from tests.support import generate, standard
 
 MERGES = ["child", "alarm", "hepar2", "win95pts", "hailfinder"]
-SEEDS = range(2)
+SEEDS = range(3)
+REPEATS = 3
 CONIC_SECONDS = 120
 
 
 def attempt(pdg, method):
-    """Return a solution and no remark, or no solution and the kind of failure."""
+    """Return the best solution, or None, and whether it met the tolerance."""
     try:
-        return pb.solve(pdg, method=method, time_limit=CONIC_SECONDS), ""
+        return pb.solve(pdg, method=method, time_limit=CONIC_SECONDS), True
     except pb.ConvergenceError as error:
-        return None, "fails" if error.solution is None else "too loose"
+        return error.solution, False
     except pb.LimitError:
-        return None, "out of time"
+        return None, False
 
 
 def conic():
-    header = "merge", "seed", "auto (s)", "conic (s)", "conic / auto", "auto's bounds", "conic's bounds", "marginals"
-    table(
-        "Each network with a perturbed copy, at 0+: seconds, the bounds' widths, and the largest difference.", *header
-    )
-    ratios = []
+    header = "merge", "seed", "auto (s)", "conic (s)", "conic / auto", "auto's gap", "conic's gap", "marginals differ"
+    table("Each network with a rival, at 0+. A gap is the distance between the bounds.", *header)
+    finished, within_tolerance = [], []
     for name in MERGES:
         for seed in SEEDS:
             pdg = generate.with_rival(standard.network(name), seed)
-            ours, our_seconds = quickest(3, pb.solve, pdg)
-            (theirs, failure), seconds = timed(attempt, pdg, "conic")
-            if failure:
-                row(name, seed, our_seconds, seconds, failure, f"{np.ptp(ours.bounds):.0e}", "", "")
+            ours, our_seconds = quickest(REPEATS, pb.solve, pdg)
+            (theirs, met), seconds = quickest(REPEATS, attempt, pdg, "conic")
+            if theirs is None:
+                row(name, seed, our_seconds, "fails", "", f"{np.ptp(ours.bounds):.0e}", "", "")
                 continue
-            ratios.append(seconds / our_seconds)
+            finished.append(seconds / our_seconds)
+            within_tolerance += finished[-1:] if met else []
             apart = max(np.abs(theirs.query(v).values - table.values).max() for v, table in ours.marginals().items())
-            errors = (f"{value:.0e}" for value in (np.ptp(ours.bounds), np.ptp(theirs.bounds), apart))
-            row(name, seed, our_seconds, seconds, ratios[-1], *errors)
-    print(
-        f"\nThe geometric mean over the {len(ratios)} that conic finishes is {statistics.geometric_mean(ratios):.0f}."
-    )
+            gap = f"{np.ptp(theirs.bounds):.0e}{'' if met else ', too wide'}"
+            row(name, seed, our_seconds, seconds, finished[-1], f"{np.ptp(ours.bounds):.0e}", gap, f"{apart:.0e}")
+    table("The geometric mean of conic / auto.", "merges on which conic", "count", "mean")
+    for title, ratios in ("reaches an answer", finished), ("also meets its tolerance", within_tolerance):
+        row(title, len(ratios), statistics.geometric_mean(ratios))
 
 
 def stiff():
