@@ -18,6 +18,8 @@ def calibrated(
     tree: Any, variables: Mapping[Any, pb.Variable], log_z: float, *, maximise: bool
 ) -> tuple[Beliefs, Beliefs]:
     """Return the marginals or max-marginals of the cliques and separators, for a product that sums to exp(log_z)."""
+    if not tree:
+        return {}, {}
     with np.errstate(divide="ignore"):
         potentials = _log_potentials(tree, variables)
     root = next(iter(tree.nodes))

@@ -1,5 +1,7 @@
 """What the two inference classes share: one solution, and pgmpy's conventions for asking it."""
 
+import copy
+import math
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
@@ -9,10 +11,13 @@ from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, FunctionalBayesianNetwork, LinearGaussianBayesianNetwork
 
 import pdg_bridge as pb
+from pdg_bridge._exchange.exporting import solution_of
 from pdg_pgmpy.exporting import to_bayesian_network
 
 Variables: TypeAlias = Iterable[Hashable] | None
 Evidence: TypeAlias = Mapping[Any, Any] | None
+
+_LOG_RANGE = 708.0  # of a float
 
 
 class _ContinuousModelError(pb.UnsupportedModelError, NotImplementedError):
@@ -28,19 +33,23 @@ class Engine:
         self._native = not isinstance(model, pb.PDG | pb.Solution)
         self._solved: pb.Solution | None = None
         self._log_z = 0.0
-        if isinstance(model, pb.Solution) and gamma is None:
-            self._solved = model
-        elif not isinstance(model, LinearGaussianBayesianNetwork | FunctionalBayesianNetwork):
-            self._solved = pb.solve(pb.to_pdg(_without_spare_states(model)), gamma or "0+")
+        self._intervening = False
+        if not isinstance(model, LinearGaussianBayesianNetwork | FunctionalBayesianNetwork):
+            self._solved = solution_of(_without_spare_states(model), gamma)
             if self._native and (origin := self._solved.pdg.origin):
                 self._log_z = origin.log_z or 0.0
 
     def __call__(self, model: Any) -> Self:
         """Return an engine for `model`. CausalInference calls the instance that it is given, as if it were a class.
 
-        An engine over a PDG or a solution stays as it is: the model then only supplies the causal graph.
+        An engine over a PDG or a solution stays as it is: the model then only supplies the causal graph. Otherwise the
+        new engine must take interventions, which arrive as evidence that the network itself may forbid.
         """
-        return type(self)(model) if self._native and model is not self._given else self
+        if not self._native:
+            return self
+        engine = copy.copy(self) if model is self._given else type(self)(model)
+        engine._intervening = True
+        return engine
 
     @property
     def solution(self) -> pb.Solution:
@@ -75,9 +84,12 @@ class Engine:
         solution, likelihood, log_scale = self.solution, self._likelihood(virtual_evidence), 0.0
         if not normalise:
             log_scale = self._log_z + solution.log_probability(evidence, likelihood=likelihood)
-        scale = np.exp(log_scale)
+        scale = checked_scale(log_scale)
         if joint:
-            table = solution.query(names, evidence, likelihood=likelihood)
+            if self._intervening and not likelihood:
+                table = solution._query_nearby(names, evidence)
+            else:
+                table = solution.query(names, evidence, likelihood=likelihood)
             return to_factor(table.axes, table.values * scale)
         tables = solution.marginals(evidence, likelihood=likelihood, variables=names)
         return {name: to_factor(table.axes, table.values * scale) for name, table in tables.items()}
@@ -119,6 +131,16 @@ def _without_spare_states(model: Any) -> Any:
     for cpd in trimmed.cpds:
         cpd.state_names = {name: cpd.state_names[name][: sizes.get(name)] for name in cpd.variables}
     return trimmed
+
+
+def checked_scale(log_scale: float) -> float:
+    """Return the total of some unnormalised values, or refuse if a float cannot hold it."""
+    if _LOG_RANGE < abs(log_scale) < math.inf:
+        raise pb.LimitError(
+            f"The unnormalised values sum to exp({log_scale:.0f}), which a float cannot hold. BeliefPropagation.query "
+            "and `.solution` give normalised ones."
+        )
+    return math.exp(log_scale)
 
 
 def to_factor(axes: Iterable[pb.Variable], values: Any) -> DiscreteFactor:

@@ -58,9 +58,9 @@ def _names(plain: pb.FactorModel) -> list[Any]:
 
 
 def _graph(graph: Any, plain: pb.FactorModel, nodes: list[Any]) -> Any:
+    if any(name is None for name in _names(plain)):
+        raise pb.ModelError("pgmpy cannot hold a variable called None. Rename it.")
     for node in nodes:
-        if node is None:
-            raise pb.ModelError("pgmpy cannot hold a variable called None. Rename it.")
         graph.add_node(node)
     for first, second in plain.edges:
         graph.add_edge(first, second)

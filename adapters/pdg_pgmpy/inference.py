@@ -8,11 +8,12 @@ from typing import Any, Literal
 
 import networkx as nx
 import numpy as np
+from pgmpy.base import DAG
 from pgmpy.models import DiscreteBayesianNetwork, DiscreteMarkovNetwork, FactorGraph, JunctionTree
 
 import pdg_bridge as pb
 from pdg_pgmpy.beliefs import Beliefs, calibrated
-from pdg_pgmpy.engines import Engine, Evidence, Variables
+from pdg_pgmpy.engines import Engine, Evidence, Variables, checked_scale
 from pdg_pgmpy.exporting import to_junction_tree
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about pgmpy's own imports
@@ -82,7 +83,7 @@ class VariableElimination(Engine, inference.VariableElimination):
         if isinstance(self._given, DiscreteMarkovNetwork | FactorGraph | JunctionTree):
             solution.marginals(evidence, variables=names)  # checks the names
             best = {**(evidence or {}), **solution.most_probable(None, evidence)}
-            value = np.exp(self._log_z + solution.log_probability(best))
+            value = np.float64(checked_scale(self._log_z + solution.log_probability(best)))
         else:
             value = np.float64(solution._peak_share(names or None, evidence))
         self._check_order(elimination_order, names, evidence)
@@ -123,7 +124,9 @@ class VariableElimination(Engine, inference.VariableElimination):
         """Return the variables that pgmpy would keep for a query."""
         if not isinstance(self.model, DiscreteBayesianNetwork):
             return set(self.variables)
-        trails = self.model.active_trail_nodes(names, observed, include_latents=True)
+        graph = DAG(self.model.edges)  # NaiveBayes has a method of the same name, with other arguments
+        graph.add_nodes_from(self.model)
+        trails = graph.active_trail_nodes(names, observed, include_latents=True)
         ancestors = set().union(*(nx.ancestors(self.model, name) for name in names + observed))
         return ancestors & set().union(*trails.values())
 
@@ -186,5 +189,6 @@ class BeliefPropagation(Engine, inference.BeliefPropagation):
         return self.sepset_beliefs
 
     def _calibrate(self, *, maximise: bool) -> None:
+        checked_scale(self._log_z)
         beliefs = calibrated(self.junction_tree, self.solution.variables, self._log_z, maximise=maximise)
         self.clique_beliefs, self.sepset_beliefs = beliefs

@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 
 import pdg_bridge as pb
+from pdg_bridge._exchange.exporting import solution_of
 
 _MISSING = -1
 
@@ -20,8 +21,7 @@ class Predictor:
 
     def __init__(self, model: Any, gamma: float | Literal["0+"] | None = None, *, n_jobs: int | None = None) -> None:
         """`gamma` is "0+" by default, or else the solution's own. `n_jobs` is joblib's."""
-        solved = isinstance(model, pb.Solution) and gamma is None
-        self._solution: pb.Solution = model if solved else pb.solve(pb.to_pdg(model), gamma or "0+")
+        self._solution = solution_of(model, gamma)
         self._axes = tuple(self._solution.variables.values())
         self._n_jobs = n_jobs
         self._dtype = torch.get_default_dtype()

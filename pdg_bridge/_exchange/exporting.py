@@ -43,6 +43,14 @@ def structure_cost(model: object, structure: Any, *, gamma: Gamma | None = None)
     return divergence(solution or solve(pdg, level), parents)
 
 
+def solution_of(model: object, gamma: Gamma | None) -> Solution:
+    """Return the solution that an inference class should ask: the one given, unless it is at another gamma."""
+    if isinstance(model, Solution) and gamma is not None and checked_gamma(gamma) != checked_gamma(model.gamma):
+        model = model.pdg
+    pdg, solution, level = _parts(model, gamma)
+    return solution or solve(pdg, level)
+
+
 def _parts(model: object, gamma: Gamma | None) -> tuple[PDG, Solution | None, float]:
     """Return the PDG, its solution if that was given, and the gamma that the caller means."""
     if isinstance(model, Solution):

@@ -81,11 +81,11 @@ class Distribution:
         states = self._accepted(modes.most_probable(self._engine, scope, findings), findings)
         return {self._axes[v].name: self._axes[v].states[state] for v, state in zip(scope, states, strict=True)}
 
-    def probability(self, evidence: Evidence, *, likelihood: Likelihood = None) -> float:
+    def probability(self, evidence: Evidence = None, *, likelihood: Likelihood = None) -> float:
         """Return P(evidence), or with a likelihood the expected weight. It is 0 for evidence that is ruled out."""
         return float(np.exp(self.log_probability(evidence, likelihood=likelihood)))
 
-    def log_probability(self, evidence: Evidence, *, likelihood: Likelihood = None) -> float:
+    def log_probability(self, evidence: Evidence = None, *, likelihood: Likelihood = None) -> float:
         """Return the natural logarithm of `probability`, which stays accurate where that would underflow."""
         findings = self._given(evidence, likelihood)
         value = self._engine.log_probability(findings)
@@ -173,6 +173,12 @@ class Distribution:
         tables = groups.joints(self._earlier if earlier else self._engine, numbered, NO_FINDINGS)
         return self._accepted(tables, NO_FINDINGS)
 
+    def _query_nearby(self, variables: Names, evidence: Evidence) -> Table:
+        """Answer as `query` does, even if the evidence is impossible in a part that is d-separated from the query."""
+        scope, findings = self._scope(variables), self._given(evidence, None)
+        values = self._accepted(self._engine.pruned_joint(scope, findings)[0], findings)
+        return Table(tuple([self._axes[variable] for variable in scope]), values)
+
     def _peak_share(self, variables: Names, evidence: Evidence) -> float:
         """Return the largest entry of the normalised max-marginal of `variables`, over their ancestors."""
         scope, findings = self._scope(variables), self._given(evidence, None)
@@ -182,6 +188,10 @@ class Distribution:
     def _scope(self, variables: Names) -> tuple[int, ...]:
         if variables is None:
             return tuple(range(len(self._axes)))
+        if isinstance(variables, Mapping) and not all(isinstance(x, Variable | Table) for x in variables.values()):
+            raise ModelError(
+                f"The query needs a list of variables. If {variables!r} is observed, pass it as evidence=."
+            )
         return tuple([self._numbers[name] for name in variable_names(variables, self._numbers, "The query")])
 
     def _given(self, evidence: Evidence, likelihood: Likelihood) -> Findings:

@@ -84,15 +84,20 @@ class Engine:
         if len(scope) == 1 and self.small:
             probes = self.small.case(findings)
             return probes[0, self.small.spans[scope[0]]].copy() if self.small.sum(probes)[0] > -math.inf else None
+        values, reached = self.pruned_joint(scope, findings)
+        if values is None or not self._possible_apart_from(reached, findings):
+            return None
+        self._last_possible = findings.observed
+        return values
+
+    def pruned_joint(self, scope: Scope, findings: Findings) -> tuple[Floats | None, set[int]]:
+        """Return the same from only the factors that are d-connected to `scope`, and the variables that they hold."""
         self.check_memory(8 * math.prod(self.sizes[variable] for variable in scope), scope)
         fixed = self.ancestry.fixed(findings)
         free = tuple(variable for variable in scope if variable not in fixed)
         factors, reached = connected(self.ancestry.relevant(free, findings), free)
         log_total, values = self._sum(factors, free)
-        if log_total == -math.inf or not self._possible_apart_from(reached, findings):
-            return None
-        self._last_possible = findings.observed
-        return self.embed(values, scope, fixed)
+        return None if log_total == -math.inf else self.embed(values, scope, fixed), reached
 
     def embed(self, values: Floats, scope: Scope, fixed: Mapping[int, int]) -> Floats:
         """Give a table over the free variables of a scope the axes of its fixed ones."""

@@ -33,7 +33,9 @@ class Findings(NamedTuple):
         if len(parts) > _DESCRIBED:
             parts[_DESCRIBED:] = [f"{len(parts) - _DESCRIBED} more observations"]
         if self.weights:
-            parts.append(f"the likelihood on {listing(variables[v].name for v in self.weights)}")
+            parts.append(
+                f"{'with' if parts else 'in'} the likelihood on {listing(variables[v].name for v in self.weights)}"
+            )
         return ", ".join(parts)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from pdg_bridge._errors import ModelError
 from pdg_bridge._model.arrays import Floats, Ints, frozen
+from pdg_bridge._model.labels import by_label, is_labelled
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.variable import Variable
 
@@ -116,12 +117,14 @@ def checked_table(
     table: ArrayLike, given: Sequence[Variable], targets: Sequence[Variable], where: str, *, partial: bool = False
 ) -> Floats:
     """Return a read-only copy of a table with its rows renormalised. With `partial`, NaN means "not stated"."""
+    axes = (*given, *targets)
+    if is_labelled(table):
+        table = by_label(table, axes, where)
     try:
         raw = np.asarray(table)
         values = raw.astype(np.float64, order="C", casting="unsafe" if raw.dtype == object else "same_kind")
     except (TypeError, ValueError):
         raise ModelError(f"{where}: the table must be a rectangular array of real numbers.") from None
-    axes = (*given, *targets)
     shape = tuple(axis.size for axis in axes)
     if values.shape != shape:
         raise ModelError(
@@ -143,9 +146,8 @@ def checked_table(
     if worst > ROW_TOLERANCE + 1e-9:
         row = int(misses.argmax())
         which = f"the row for {_describe(given, row)} sums" if given else "the probabilities sum"
-        raise ModelError(
-            f"{where}: {which} to {totals[row]:.6g}, not 1. Normalise over the targets, which are the last axes."
-        )
+        advice = "Normalise over the targets, which are the last axes." if given and not partial else "Scale them."
+        raise ModelError(f"{where}: {which} to {totals[row]:.6g}, not 1. {advice}")
     if worst > ROUNDING:
         matrix /= np.where(misses > ROUNDING, totals, 1.0)[:, None]
     return frozen(values)

@@ -1,5 +1,6 @@
 """Turning a stated probability, marginal or row into a partial table."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -8,8 +9,8 @@ import numpy as np
 
 from pdg_bridge._errors import ModelError
 from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.labels import by_label, is_labelled
 from pdg_bridge._model.names import Name
-from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
 
 
@@ -23,8 +24,13 @@ def event_row(targets: Sequence[Variable], event: Mapping[Name, Name], probabili
 def distribution_row(targets: Sequence[Variable], probabilities: Any, where: str) -> Floats:
     """Return a row from probabilities in state order, or from a mapping or Series of some states to theirs."""
     row = np.full([target.size for target in targets], np.nan)
-    if isinstance(probabilities, Table):
-        probabilities = probabilities.to_dict()
+    if is_labelled(probabilities):
+        cells = zip(
+            itertools.product(*(target.states for target in targets)),
+            by_label(probabilities, targets, where).flat,
+            strict=True,
+        )
+        probabilities = {states if len(targets) > 1 else states[0]: value for states, value in cells if value == value}
     if hasattr(probabilities, "items"):
         for key, value in probabilities.items():
             states = (key,) if len(targets) == 1 else key

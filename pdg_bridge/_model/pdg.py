@@ -94,8 +94,8 @@ class PDG:
     ) -> Arc:
         """Add the table P(targets | given), whose axes are the given variables and then the targets.
 
-        `beta` is the confidence in the table, with math.inf for a hard constraint. `alpha` is the confidence that
-        the targets depend on the given variables alone.
+        A Table, Series or DataFrame is matched by its labels. `beta` is the confidence in the table, with math.inf for
+        a hard constraint. `alpha` is the confidence that the targets depend on the given variables alone.
         """
         targets, given = self._ends(targets, given, source)
         return self._append(targets, given, table, alpha, beta, source, partial=False)

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pdg_bridge._errors import ModelError
 from pdg_bridge._model.arc import Arc, checked_table, entries
 from pdg_bridge._model.arrays import Floats, log, marginal
 from pdg_bridge._model.names import Name
@@ -55,14 +54,4 @@ def sinc(arcs: Sequence[Arc], names: Sequence[Name], joint: Floats) -> float:
 
 def checked_joint(distribution: Table | ArrayLike, variables: Mapping[Name, Variable]) -> Floats:
     """Return a joint distribution as an array, with its axes and states in the order of `variables`."""
-    if isinstance(distribution, Table):
-        if {name: set(states) for name, states in distribution.states.items()} != {
-            name: set(variable.states) for name, variable in variables.items()
-        }:
-            raise ModelError(
-                f"The distribution is over {distribution.states}. It needs all of the PDG's variables and states: "
-                f"{ {name: variable.states for name, variable in variables.items()} }."
-            )
-        order = [[axis.index(state) for state in variables[axis.name].states] for axis in distribution.axes]
-        distribution = marginal(distribution.values[np.ix_(*order)], distribution.variables, list(variables))
     return checked_table(distribution, (), list(variables.values()), "The distribution")

@@ -30,6 +30,8 @@ class SolvedPart(NamedTuple):
     multipliers: dict[int, Floats]
     marginal_error: float | None
     waypoint: Waypoint | None
+    shortfall: str | None
+    doubt: str | None
 
 
 def solved_part(part: Part, program: Program, outcome: Outcome, arcs: Sequence[Arc]) -> SolvedPart:
@@ -48,6 +50,8 @@ def solved_part(part: Part, program: Program, outcome: Outcome, arcs: Sequence[A
         _hard_multipliers(part, program, outcome.multipliers, arcs) if program.hard.any() else {},
         outcome.marginal_error,
         outcome.waypoint,
+        outcome.shortfall,
+        outcome.doubt,
     )
 
 

@@ -65,7 +65,7 @@ def solve(
     memory_limit = min(checked_weight(memory_limit, "memory_limit", infinite=True), 2.0**62)
     default_tolerance = _CONIC_TOLERANCE if method == "conic" else _TOLERANCE
     tolerance = default_tolerance if tolerance is None else checked_weight(tolerance, "tolerance", infinite=True)
-    _check_options(method, solver, warm_start, restarts)
+    _check_options(method, solver, warm_start, restarts, seed)
     if method == "conic":
         from pdg_bridge._solvers import conic  # cvxpy takes a second to load
 
@@ -86,14 +86,14 @@ def solve(
         waypoint = warm_start._findings.waypoints.get(part.scopes) if warm_start else None
         return solve_newton(program, value, tolerance / len(work.parts), effort, waypoint)
 
-    solved, shortfalls = _solve_parts(pdg, work, route, effort, progress)
+    solved = _solve_parts(pdg, work, route, effort, progress)
     iterations = Iterations(effort.steps, effort.products, effort.factorisations, effort.rounds)
     core = frozenset(i for part in work.parts for term in part.terms for i in term.arcs)
     findings = Findings(value, work.plan.method, iterations, core=core)
     if solved is None:
         return Solution(pdg.copy(), findings, None, None, int(memory_limit))
     solution = assemble(pdg.copy(), work.reduction, solved, findings, int(memory_limit))
-    judge(solution, work, tolerance, shortfalls)
+    judge(solution, solved, tolerance)
     return solution
 
 
@@ -103,13 +103,14 @@ def reconcilable(pdg: PDG) -> bool:
     return all(_feasible_program(part, Effort(spare_memory=MEMORY_LIMIT)) for part in work.parts)
 
 
-def _check_options(method: str, solver: str | None, warm_start: object, restarts: object) -> None:
+def _check_options(method: str, solver: str | None, warm_start: object, restarts: object, seed: object) -> None:
     if solver is not None and method != "conic":
         raise ModelError(f"solver={solver!r} applies only to the conic route. Add method='conic'.")
     if not isinstance(warm_start, Solution | None):
         raise ModelError(f"warm_start must be an earlier solution, not a {type(warm_start).__name__}.")
-    if not isinstance(restarts, Integral) or int(restarts) < 0:
-        raise ModelError(f"restarts is {restarts!r}. It must be a whole number from 0 up.")
+    for name, count in ("restarts", restarts), ("seed", 0 if seed is None else seed):
+        if not isinstance(count, Integral) or int(count) < 0:
+            raise ModelError(f"{name} is {count!r}. It must be a whole number from 0 up.")
 
 
 def _feasible_program(part: Part, effort: Effort) -> Program | None:
@@ -120,12 +121,11 @@ def _feasible_program(part: Part, effort: Effort) -> Program | None:
 
 def _solve_parts(
     pdg: PDG, work: Work, route: Callable[[Part, Program], Outcome], effort: Effort, progress: bool
-) -> tuple[list[SolvedPart] | None, list[str]]:
-    """Return the solved parts, or None if one cannot be met, and the reasons why any stopped short."""
+) -> list[SolvedPart] | None:
+    """Return the solved parts, or None if one cannot be met."""
     solved: list[SolvedPart] = []
-    shortfalls = []
     if not work.parts:
-        return solved, []
+        return solved
     arcs = pdg.arcs
     with progress_bar(work.plan.cells, "Solving", show=progress) as bar:
         done = 0
@@ -137,9 +137,7 @@ def _solve_parts(
         for part in work.parts:
             program = _feasible_program(part, effort)
             if program is None:
-                return None, []
-            outcome = route(part, program)
-            solved.append(solved_part(part, program, outcome, arcs))
-            shortfalls += [outcome.shortfall] if outcome.shortfall else []
+                return None
+            solved.append(solved_part(part, program, route(part, program), arcs))
             done += part.tree.cells
-    return solved, shortfalls
+    return solved

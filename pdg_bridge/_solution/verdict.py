@@ -2,10 +2,11 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 
 from pdg_bridge._errors import AccuracyWarning, ConvergenceError
 from pdg_bridge._model.score import FEASIBILITY
-from pdg_bridge._solution.plan import Work
+from pdg_bridge._solution.assembly import SolvedPart
 from pdg_bridge._solution.solution import Solution
 
 _CONIC_FEASIBILITY = 1e-6
@@ -13,9 +14,10 @@ _LARGE_MARGINAL_ERROR, _USELESS_MARGINAL_ERROR = 1e-4, 0.05
 _WIDE_SPREAD = 1e4  # of the betas; past it, double precision may run out on the way to 0+
 
 
-def judge(solution: Solution, work: Work, tolerance: float, shortfalls: list[str]) -> None:
+def judge(solution: Solution, solved: Sequence[SolvedPart], tolerance: float) -> None:
     """Raise if the solution misses its tolerance, and warn if its marginals are in doubt."""
-    betas = [term.beta for part in work.parts for term in part.terms if 0 < term.beta < math.inf] or [1.0]
+    betas = [term.beta for piece in solved for term in piece.part.terms if 0 < term.beta < math.inf] or [1.0]
+    shortfalls = [piece.shortfall for piece in solved if piece.shortfall]
     lower, upper = solution.bounds
     conic, wide, error = solution.method == "conic", max(betas) > _WIDE_SPREAD * min(betas), solution.marginal_error
     narrow_the_betas = (
@@ -40,12 +42,9 @@ def judge(solution: Solution, work: Work, tolerance: float, shortfalls: list[str
             advice = "Try another gamma, or a looser tolerance."
         message = f"The solve fell short: {'; '.join(shortfalls)}. {advice} The best result is this error's `solution`."
         raise ConvergenceError(message, solution)
-    if conic and solution.gamma == "0+":
-        _warn(
-            "The conic route proves the inconsistency at 0+, but its marginals can be far off on all but small PDGs. "
-            "method='newton' estimates their error."
-        )
-    elif error and error > _LARGE_MARGINAL_ERROR:
+    for doubt in {piece.doubt for piece in solved if piece.doubt}:
+        _warn(doubt)
+    if error and error > _LARGE_MARGINAL_ERROR:
         cause = narrow_the_betas if wide else "The compromise is all but tied, which a positive gamma settles."
         _warn(f"The marginals at 0+ may be off by about {error:.0e}. The inconsistency is within its bounds. {cause}")
 

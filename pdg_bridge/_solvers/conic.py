@@ -1,5 +1,6 @@
 """The exponential conic program over the clique marginals, through cvxpy."""
 
+import atexit
 import threading
 import warnings
 from collections.abc import Callable
@@ -22,7 +23,10 @@ from pdg_bridge._trees.passes import Calibration, calibrate, cell_masses
 
 _OINC_SLACK = 1e-7  # how far the second stage may let OInc rise, in units of the smallest beta
 _NO_MASS = 1e-9  # cells with less are zero to a conic solver's accuracy
+_RARE = 1e-6  # a conditional on anything rarer has few correct digits
 _POLL = 0.1  # seconds between looks at the clock
+_GRACE = 3.0  # seconds to wait at exit for an abandoned solver; one that returns during shutdown aborts the process
+_SCS_INTERRUPTED = -5
 _OPTIONS: dict[str, dict[str, float]] = {
     "CLARABEL": {"tol_gap_abs": 1e-10, "tol_gap_rel": 1e-10, "tol_feas": 1e-10},
     "ECOS": {"abstol": 1e-10, "reltol": 1e-10, "feastol": 1e-10, "max_iters": 300},
@@ -58,10 +62,20 @@ def solve_conic(program: Program, gamma: float, solver: str, effort: Effort) -> 
     u = unit / scale * np.asarray(polytope.link.dual_value) - (program.alpha * program.log_p if gamma else 0.0)
     dual = dual_at(program, scale, weight)
     lower = lower_bound(dual, u) if gamma else limit_lower_bound(dual, u)
+    doubt = None
     if not gamma:
         effort.on_progress(0.5)
         mu = _break_ties(polytope, mu, solver, effort)
-    return Outcome(mu.conditional, certify(program, gamma, mu, lower, scale * u), scale * u)
+        doubt = (
+            "The conic route proves the inconsistency at 0+, but its marginals can be far off on all but small PDGs. "
+            "method='newton' estimates their error."
+        )
+    elif mu.mass.min() < _RARE:
+        doubt = (
+            f"The conic route proves the inconsistency, but some states are rarer than {_RARE:g}, and a query that is "
+            "given one of them can be far off. method='newton' resolves them."
+        )
+    return Outcome(mu.conditional, certify(program, gamma, mu, lower, scale * u), scale * u, doubt=doubt)
 
 
 def _break_ties(polytope: "_Polytope", nu: Calibration, solver: str, effort: Effort) -> Calibration:
@@ -122,13 +136,16 @@ class _Polytope:
         """Solve, and return the exact distribution that has the result's clique conditionals."""
         problem = cp.Problem(cp.Minimize(cost), [self.link, self._agreement, *constraints])
         options = dict(_OPTIONS.get(solver, {}))
-        if solver in _TIME_OPTION and effort.time_left < np.inf:
-            options[_TIME_OPTION[solver]] = max(effort.time_left, _POLL)
         advice = "Use method='newton', which is also faster."
 
         def run() -> tuple[Any, Any, Any]:
             data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
-            return chain.solve_via_data(problem, data, solver_opts=options), chain, inverse
+            if solver in _TIME_OPTION and effort.time_left < np.inf:
+                options[_TIME_OPTION[solver]] = max(effort.time_left, _POLL)
+            result = chain.solve_via_data(problem, data, solver_opts=options)
+            if solver == "SCS" and result["info"]["status_val"] == _SCS_INTERRUPTED:
+                raise KeyboardInterrupt  # SCS takes the signal for itself
+            return result, chain, inverse
 
         try:
             results = _interruptibly(run, effort)
@@ -158,8 +175,13 @@ def _interruptibly(call: Callable[[], Any], effort: Effort) -> Any:
         except BaseException as error:
             result.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
-    while not wait([result], _POLL).done:
-        effort.check_time()
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    try:
+        while not wait([result], _POLL).done:
+            effort.check_time()
+    finally:
+        if not result.done():
+            atexit.register(thread.join, _GRACE)
     effort.check_time()
     return result.result()

@@ -27,3 +27,4 @@ class Outcome(NamedTuple):
     marginal_error: float | None = None  # estimated, at 0+
     waypoint: Waypoint | None = None
     shortfall: str | None = None  # why the route stopped short of its goal, if it did
+    doubt: str | None = None  # what to warn of, even though it reached its goal

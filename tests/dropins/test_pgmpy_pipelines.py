@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pgmpy import inference
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
-from pgmpy.models import DiscreteMarkovNetwork, JunctionTree, LinearGaussianBayesianNetwork
+from pgmpy.models import DiscreteMarkovNetwork, JunctionTree, LinearGaussianBayesianNetwork, NaiveBayes
 
 import pdg_bridge as pb
 from pdg_pgmpy import BeliefPropagation, VariableElimination
@@ -90,10 +90,50 @@ def test_causal_queries(engine, asia, disputed):
 
 
 @both
+def test_an_intervention_that_the_network_itself_forbids(engine, asia):
+    """`either` is `lung` or `tub`, so it cannot be observed as yes with both no, and yet it can be set."""
+    infer = engine(asia)
+    effect = inference.CausalInference(asia).query(
+        ["xray"], {"either": "yes"}, inference_algo=infer, show_progress=False
+    )
+    assert_allclose(effect.values, [0.98, 0.02])
+    with pytest.raises(pb.ImpossibleEvidenceError):
+        infer.query(["xray"], {"either": "yes", "lung": "no", "tub": "no"})
+
+
+@both
+def test_a_solution_is_solved_again_only_at_another_gamma(engine, asia):
+    pdg = pb.to_pdg(asia)
+    pdg.believe({"either": "yes"}, 0.6)
+    limit, positive = pb.solve(pdg), pb.solve(pdg, 1)
+    assert positive.inconsistency > limit.inconsistency + 1e-3
+    assert engine(limit, gamma=1).solution.inconsistency == pytest.approx(positive.inconsistency)
+    assert engine(positive, gamma=1).solution is positive
+
+
+def test_naive_bayes_takes_an_elimination_order():
+    model = NaiveBayes()
+    model.fit(pd.DataFrame({"kind": [0, 0, 1, 1], "a": [0, 1, 1, 1], "b": [0, 1, 0, 1]}), "kind")
+    assert_allclose(
+        VariableElimination(model).query(["kind"], {"a": 1}, elimination_order=["b"]).values, [1 / 3, 2 / 3]
+    )
+
+
+@pytest.mark.parametrize("size", [1e100, 1e-100])
+def test_unnormalised_values_that_a_float_cannot_hold_are_refused(size):
+    field = DiscreteMarkovNetwork([(i, i + 1) for i in range(4)])
+    field.add_factors(*(DiscreteFactor(edge, [2, 2], [size, 0, 0, size]) for edge in field.edges))
+    for ask in (lambda: VariableElimination(field).query([0, 1]), BeliefPropagation(field).calibrate):
+        with pytest.raises(pb.LimitError, match="cannot hold"):
+            ask()
+    assert_allclose(BeliefPropagation(field).query([0, 1]).values, [[0.5, 0], [0, 0.5]])
+
+
+@both
 def test_a_pdg_is_solved_once_at_its_gamma(engine, disputed, monkeypatch):
     limit, positive = pb.solve(disputed), pb.solve(disputed, 1.0)
     engines = [(engine(disputed), limit), (engine(disputed, gamma=1.0), positive), (engine(limit, 1.0), positive)]
-    monkeypatch.setattr(pb, "solve", None, raising=False)
+    monkeypatch.setattr("pdg_bridge._exchange.exporting.solve", None)
     for infer, solution in [*engines, (engine(positive), positive)]:
         expected = solution.query(["lung", "smoke"], {"xray": "yes"}).values
         assert_allclose(infer.query(["lung", "smoke"], {"xray": "yes"}).values, expected)

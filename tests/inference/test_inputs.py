@@ -83,6 +83,7 @@ def test_an_impossible_row_is_named(model):
         (lambda m: m.marginals(likelihood={"Smoker": "yes"}), pb.ModelError, "evidence="),
         (lambda m: m.marginals(likelihood={"Smoker": [0, 0]}), pb.ImpossibleEvidenceError, "likelihood on 'Smoker'"),
         (lambda m: m.sample(-1), pb.ModelError, "whole number"),
+        (lambda m: m.most_probable({"Smoker": "yes"}), pb.ModelError, "pass it as evidence="),
         (lambda m: m.sample(1, seed="a"), pb.ModelError, "seed"),
         (lambda m: m.posteriors({"Smoker": ["yes"]}), pb.ModelError, "DataFrame"),
         (lambda m: m.posteriors(pd.DataFrame({"id": [1]})), pb.UnknownVariableError, "'id'"),

@@ -90,6 +90,13 @@ def test_the_conic_route_says_that_its_limit_marginals_are_unproven():
         assert pb.solve(generate.small(2), method="conic").marginal_error is None
 
 
+def test_the_conic_route_says_when_states_are_too_rare_for_it():
+    pdg = rows_and_marginal([[0.5, 0.5], [0.9, 0.1]], [0.4, 0.6])
+    pdg.add_arc("X0", [1 - 1e-10, 1e-10])
+    with pytest.warns(pb.AccuracyWarning, match="rarer than"):
+        pb.solve(pdg, 0.5, "conic")
+
+
 @pytest.mark.parametrize("gamma", ["0+", 0.5])
 def test_hard_arcs_that_can_be_met_only_on_the_boundary(gamma):
     solution = pb.solve(rows_and_marginal([[0.3, 0.7], [0.6, 0.4]], [0.3, 0.7], math.inf), gamma)
