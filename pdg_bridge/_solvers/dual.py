@@ -79,7 +79,8 @@ def advance(point: Point, step: Floats) -> Point:
 
 
 def _point(dual: Dual, u: Floats, log_r: Floats, mu: Calibration) -> Point:
-    r, row_mass, gradient, error = _gradient(dual.program.first_entry, dual.eps, log_r, mu.mass)
+    r, row_mass, gradient = np.exp(log_r), np.empty_like(u), np.empty_like(u)
+    error = _gradient(dual.program.first_entry, dual.eps, r, mu.mass, row_mass, gradient)
     return Point(dual, u, log_r, r, mu, row_mass, gradient, error)
 
 
@@ -119,9 +120,9 @@ def _shift_rows(first_entry: Ints, eps: Floats, r: Floats, log_r: Floats, step: 
 
 
 @kernel
-def _gradient(first_entry: Ints, eps: Floats, log_r: Floats, mass: Floats) -> tuple[Floats, Floats, Floats, float]:
-    """Return r, mu(s), g = mu(s,t) - mu(s) r(t|s), and the largest |g|. On frozen rows, g = 0."""
-    r, row_mass, gradient = np.exp(log_r), np.empty_like(log_r), np.empty_like(log_r)
+def _gradient(first_entry: Ints, eps: Floats, r: Floats, mass: Floats, row_mass: Floats, gradient: Floats) -> float:
+    """Write mu(s) and g = mu(s,t) - mu(s) r(t|s), and return the largest |g|, or NaN. On frozen rows, g = 0."""
+    largest = everything = 0.0
     for row in range(len(first_entry) - 1):
         start, end = first_entry[row], first_entry[row + 1]
         total = 0.0
@@ -130,4 +131,6 @@ def _gradient(first_entry: Ints, eps: Floats, log_r: Floats, mass: Floats) -> tu
         for i in range(start, end):
             row_mass[i] = total
             gradient[i] = mass[i] - total * r[i] if eps[i] < math.inf else 0.0
-    return r, row_mass, gradient, np.abs(gradient).max()
+            largest = max(largest, abs(gradient[i]))
+            everything += gradient[i]
+    return math.nan if math.isnan(everything) else largest

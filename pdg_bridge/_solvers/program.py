@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pdg_bridge._model.arc import row_entries
+from pdg_bridge._model.arc import Entries, row_entries
 from pdg_bridge._model.arrays import Bools, Floats, Ints, log
 from pdg_bridge._solvers.terms import Term
 from pdg_bridge._trees.layout import Layout, lay_out, restrict
@@ -84,14 +84,22 @@ def term_rows(term: Term) -> Floats:
     return term.table.reshape(math.prod(term.table.shape[: len(term.given)]), -1)
 
 
-def build_program(terms: Sequence[Term], tree: CliqueTree) -> Program | None:
-    """Return the program of some terms, or None if their zeros forbid every joint state."""
+def _joined_entries(terms: Sequence[Term]) -> tuple[Entries, Ints]:
+    """Return the entries of all the terms, end to end, and how many each has."""
+    cells = np.array([term.table.size for term in terms])
+    p = np.concatenate([term.table.ravel() for term in terms])
+    if not math.isnan(p.sum()):
+        widths = np.array([math.prod(term.table.shape[len(term.given) :]) for term in terms])
+        return Entries(np.arange(len(p)), p, np.repeat(widths, cells // widths)), cells
     stated = [row_entries(term_rows(term)) for term in terms]
     counts = np.array([len(entries.p) for entries in stated])
-    p = np.concatenate([entries.p for entries in stated])
-    of_cell = np.concatenate([entries.of_cell for entries in stated])
-    of_cell += np.repeat(np.cumsum(counts) - counts, [term.table.size for term in terms])
-    row_sizes = np.concatenate([entries.row_sizes for entries in stated])
+    of_cell, p, row_sizes = map(np.concatenate, zip(*stated, strict=True))
+    return Entries(of_cell + np.repeat(np.cumsum(counts) - counts, cells), p, row_sizes), counts
+
+
+def build_program(terms: Sequence[Term], tree: CliqueTree) -> Program | None:
+    """Return the program of some terms, or None if their zeros forbid every joint state."""
+    (of_cell, p, row_sizes), counts = _joined_entries(terms)
     row = np.repeat(np.arange(len(row_sizes)), row_sizes)
     owner = np.repeat(np.arange(len(terms)), counts)
     alpha, beta = np.array([(term.alpha, term.beta) for term in terms]).T[:, owner]

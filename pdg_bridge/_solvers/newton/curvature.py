@@ -78,6 +78,12 @@ class Search(NamedTuple):
     preconditioned: Floats  # the residual, after the preconditioner
     direction: Floats
     last_norm: Floats  # one number: the squared norm of the last round's residual
+    scratch: Floats
+
+
+def scratch_for(layout: Layout) -> Floats:
+    """Return room for one product after another. Fresh memory for each costs as much as the product, on large trees."""
+    return np.empty(2 * layout.size + layout.entries + len(layout.position))
 
 
 @kernel
@@ -86,14 +92,14 @@ def conjugate_rounds(hessian: Curvature, search: Search, goal: float, rounds: in
 
     The first round takes `preconditioned` as it comes. Each leaves it as the diagonal preconditioner would.
     """
-    d, residual, preconditioned, direction, last_norm = search
+    d, residual, preconditioned, direction, last_norm, scratch = search
     for done in range(rounds):
         norm = _dot(residual, preconditioned)
         if norm < goal:
             return done, False
         for i in range(len(d)):
             direction[i] = preconditioned[i] + norm / last_norm[0] * direction[i]
-        image = product(hessian, direction)
+        image = product(hessian, direction, scratch)
         curvature = _dot(direction, image)
         if not (curvature > 0 and norm > 0):
             return done + 1, True
@@ -114,17 +120,19 @@ def _dot(a: Floats, b: Floats) -> float:
 
 
 @kernel
-def product(hessian: Curvature, d: Floats) -> Floats:
-    """Return H d."""
-    first_entry, r, free = hessian.first_entry, hessian.r, hessian.free
-    value, change, out = np.zeros(hessian.layout.size), np.zeros(hessian.layout.size), np.empty(len(d))
+def product(hessian: Curvature, d: Floats, scratch: Floats) -> Floats:
+    """Return H d, as a part of `scratch`."""
+    first_entry, r, free, size = hessian.first_entry, hessian.r, hessian.free, hessian.layout.size
+    value, change, out = scratch[:size], scratch[size : 2 * size], scratch[2 * size : 2 * size + len(d)]
+    for i in range(size):
+        value[i] = change[i] = 0.0
     for row in range(len(first_entry) - 1):
         mean = 0.0
         for i in range(first_entry[row], first_entry[row + 1]):
             mean += r[i] * d[i]
         for i in range(first_entry[row], first_entry[row + 1]):
             value[i] = (d[i] - mean) * free[i]
-    _covariance(hessian.layout, hessian.conditional, hessian.mass, value, change)
+    _covariance(hessian.layout, hessian.conditional, hessian.mass, value, change, scratch[2 * size + len(d) :])
     for row in range(len(first_entry) - 1):
         total = 0.0
         for i in range(first_entry[row], first_entry[row + 1]):
@@ -135,14 +143,14 @@ def product(hessian: Curvature, d: Floats) -> Floats:
 
 
 @kernel
-def _covariance(layout: Layout, conditional: Floats, mass: Floats, value: Floats, change: Floats) -> None:
+def _covariance(layout: Layout, conditional: Floats, mass: Floats, value: Floats, change: Floats, h: Floats) -> None:
     """Write the covariance of each entry's indicator with the sum of `value` into `change`.
 
     Up: h(cell) is the sum of its inputs, and the message is m = E[h | group].
     Down: delta(cell) = mu(cell | group) (mu(group) (h - m) + delta(group)), added into each of the cell's inputs.
     """
     first_cell, reads, slot = layout.first_cell, layout.reads, layout.slot
-    h, read = np.empty(len(conditional)), 0
+    read = 0
     for k in range(len(layout.width)):
         width = layout.width[k]
         for g in range(layout.first_group[k], layout.first_group[k + 1]):

@@ -4,7 +4,7 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._solvers.effort import Effort
-from pdg_bridge._solvers.newton.curvature import Curvature, Search, conjugate_rounds
+from pdg_bridge._solvers.newton.curvature import Curvature, Search, conjugate_rounds, scratch_for
 from pdg_bridge._solvers.newton.factorisation import Factors, factorisation_cost, factorise, solve_factorised
 
 _MOST_PRODUCTS = 1000  # for one system with the diagonal preconditioner
@@ -46,7 +46,7 @@ class LinearSolver:
     ) -> tuple[Floats, bool]:
         """Return d, and whether it is accurate. Without factors, the preconditioner is the diagonal."""
         first = solve_factorised(hessian, factors, b) if factors else b / (hessian.mass[: len(b)] + hessian.diagonal)
-        search = Search(np.zeros(len(b)), b.copy(), first, np.zeros(len(b)), np.ones(1))
+        search = Search(np.zeros(len(b)), b.copy(), first, np.zeros(len(b)), np.ones(1), scratch_for(hessian.layout))
         goal = accuracy**2 * float(b @ first)
         at_once = 1 if factors else 1 + _READS_AT_ONCE // len(hessian.layout.reads)
         for spent in range(0, budget, at_once):

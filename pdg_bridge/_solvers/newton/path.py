@@ -15,7 +15,7 @@ _LOOSE = 1e-3  # the largest gradient on the way, where it is also at most a ten
 _FIRST_EPS = 0.3  # at the start, the strongest arc has this eps
 _WAYPOINT_EPS = 2e-2  # below this eps, a warm start takes more steps than the path does
 _WARM_STEPS = 30
-_TRAIL = 4  # earlier waypoints that a polished one keeps; a high degree would magnify the error of a rough one
+_TRAIL = 5  # earlier waypoints that a polished one keeps; a high degree would magnify the error of a rough one
 _MOST_MISSES, _HARMLESS_MISS = 4, 1e-8  # points that could not be centred, and a gradient too small to count as one
 _MOST_POTENTIAL = 1e15  # a u this large has no digits left for log mu
 # The stride in log gamma halves while a predicted point's gradient is too large, and doubles when it is small.
@@ -67,7 +67,9 @@ class Path:
             dual = self.dual(min(max(self._target, warm.gamma), self._start))
             trail = (warm._replace(trail=()), *warm.trail)
             self._trail = trail[: _TRAIL if dual.gamma == self._target else 1]
-            guess = _lowest(evaluate(dual, _heading(trail, dual)), evaluate(dual, _keeping_r(warm, dual)))
+            guess = evaluate(dual, _heading(trail, dual))
+            if not guess.error < _STRAIGHT:
+                guess = _lowest(guess, evaluate(dual, _keeping_r(warm, dual)))
             point = centre(guess, self._tolerance(dual.gamma), self.linear, _WARM_STEPS)
             if point.error <= self._tolerance(dual.gamma):
                 self._arrive(point, first=True)
