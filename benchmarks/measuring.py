@@ -15,9 +15,14 @@ def timed(work, *arguments):
     return work(*arguments), time.process_time() - start
 
 
+def fastest(runs):
+    """Return the timed run that took least."""
+    return min(runs, key=lambda run: run[1])
+
+
 def quickest(repeats, work, *arguments):
     """Return a result, and the least CPU seconds of several runs."""
-    return min((timed(work, *arguments) for _ in range(repeats)), key=lambda run: run[1])
+    return fastest(timed(work, *arguments) for _ in range(repeats))
 
 
 def traced(work, *arguments):

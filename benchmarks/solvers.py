@@ -7,12 +7,12 @@ import warnings
 import numpy as np
 
 import pdg_bridge as pb
-from benchmarks.measuring import in_new_process, quickest, row, run_sections, table, timed, traced
+from benchmarks.measuring import fastest, in_new_process, quickest, row, run_sections, table, timed, traced
 from tests.support import generate, standard
 
 MERGES = ["child", "alarm", "hepar2", "win95pts", "hailfinder"]
 SEEDS = range(3)
-REPEATS = 3
+REPEATS = 5
 CONIC_SECONDS = 120
 
 
@@ -33,8 +33,9 @@ def conic():
     for name in MERGES:
         for seed in SEEDS:
             pdg = generate.with_rival(standard.network(name), seed)
-            ours, our_seconds = quickest(REPEATS, pb.solve, pdg)
-            (theirs, met), seconds = quickest(REPEATS, attempt, pdg, "conic")
+            # The routes take turns, so that a slow spell of the machine cannot cover all the runs of one.
+            turns = [(timed(pb.solve, pdg), timed(attempt, pdg, "conic")) for _ in range(REPEATS)]
+            (ours, our_seconds), ((theirs, met), seconds) = map(fastest, zip(*turns, strict=True))
             if theirs is None:
                 row(name, seed, our_seconds, "fails", "", f"{np.ptp(ours.bounds):.0e}", "", "")
                 continue
