@@ -8,7 +8,8 @@ import networkx as nx
 import numpy as np
 
 import pdg_bridge as pb
-from pdg_pgmpy.engines import to_factor
+from pdg_bridge._model.arrays import spread
+from pdg_pgmpy.exporting import to_factor
 
 Clique = tuple[Any, ...]
 Beliefs = dict[Any, Any]
@@ -35,7 +36,7 @@ def calibrated(
         shared = tuple(name for name in child if name in parent)
         belief = _project(cliques[parent], parent, shared, combine)
         sent = messages[child]
-        cliques[child] += _spread(belief - np.where(sent > -math.inf, sent, 0.0), shared, child)
+        cliques[child] += spread(shared, belief - np.where(sent > -math.inf, sent, 0.0), child)
         separators[frozenset((parent, child))] = to_factor([variables[name] for name in shared], np.exp(belief))
     beliefs = {clique: to_factor([variables[name] for name in clique], np.exp(cliques[clique])) for clique in cliques}
     return beliefs, separators
@@ -48,7 +49,7 @@ def _log_potentials(tree: Any, variables: Mapping[Any, pb.Variable]) -> Beliefs:
         clique = by_members[frozenset(factor.variables)]
         order = [[factor.get_state_no(name, state) for state in variables[name].states] for name in factor.variables]
         values = np.asarray(factor.values.cpu() if hasattr(factor.values, "cpu") else factor.values)
-        potentials[clique] += _spread(np.log(values[np.ix_(*order)]), tuple(factor.variables), clique)
+        potentials[clique] += spread(factor.variables, np.log(values[np.ix_(*order)]), clique)
     return potentials
 
 
@@ -59,15 +60,10 @@ def _collect(potentials: Beliefs, edges: list[tuple[Clique, Clique]], combine: n
     for parent, child in reversed(edges):
         shared = tuple(name for name in child if name in parent)
         messages[child] = _project(cliques[child], child, shared, combine)
-        cliques[parent] += _spread(messages[child], shared, parent)
+        cliques[parent] += spread(shared, messages[child], parent)
     return cliques, messages
 
 
 def _project(values: Any, axes: Clique, keep: Clique, combine: np.ufunc) -> Any:
     moved = np.moveaxis(values, [axes.index(name) for name in keep], range(len(keep)))
     return np.asarray(combine.reduce(moved.reshape(*moved.shape[: len(keep)], -1), axis=-1))
-
-
-def _spread(values: Any, axes: Clique, wider: Clique) -> Any:
-    padded = np.reshape(values, np.shape(values) + (1,) * (len(wider) - len(axes)))
-    return np.moveaxis(padded, range(len(axes)), [wider.index(name) for name in axes])

@@ -12,7 +12,7 @@ from pgmpy.models import DiscreteBayesianNetwork, FunctionalBayesianNetwork, Lin
 
 import pdg_bridge as pb
 from pdg_bridge._exchange.exporting import solution_of
-from pdg_pgmpy.exporting import to_bayesian_network
+from pdg_pgmpy.exporting import to_bayesian_network, to_factor
 
 Variables: TypeAlias = Iterable[Hashable] | None
 Evidence: TypeAlias = Mapping[Any, Any] | None
@@ -141,9 +141,3 @@ def checked_scale(log_scale: float) -> float:
             "and `.solution` give normalised ones."
         )
     return math.exp(log_scale)
-
-
-def to_factor(axes: Iterable[pb.Variable], values: Any) -> DiscreteFactor:
-    """Return values over some variables as a pgmpy factor."""
-    states = {axis.name: list(axis.states) for axis in axes}
-    return DiscreteFactor(list(states), values.shape, values, state_names=states)

@@ -1,5 +1,6 @@
 """A solution or a PDG as a pgmpy model."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -53,6 +54,16 @@ def to_junction_tree(model: object, *, gamma: Gamma = None) -> JunctionTree:
     return tree
 
 
+def to_factor(axes: Sequence[pb.Variable], values: Any) -> DiscreteFactor:
+    """Return values over some variables as a pgmpy factor."""
+    states = _states(axes)
+    return DiscreteFactor(list(states), values.shape, values, state_names=states)
+
+
+def _states(axes: Sequence[pb.Variable]) -> dict[Any, list[Any]]:
+    return {axis.name: list(axis.states) for axis in axes}
+
+
 def _names(plain: pb.FactorModel) -> list[Any]:
     return [variable.name for variable in plain.variables]
 
@@ -69,10 +80,6 @@ def _graph(graph: Any, plain: pb.FactorModel, nodes: list[Any]) -> Any:
     return graph
 
 
-def _states(table: pb.Table) -> dict[Any, list[Any]]:
-    return {axis.name: list(axis.states) for axis in table.axes}
-
-
 def _cpd(table: pb.Table) -> TabularCPD:
     *parents, child = table.axes
     return TabularCPD(
@@ -81,7 +88,7 @@ def _cpd(table: pb.Table) -> TabularCPD:
         np.array(table.values.reshape(-1, child.size).T, order="C"),
         evidence=[parent.name for parent in parents] or None,
         evidence_card=[parent.size for parent in parents] or None,
-        state_names=_states(table),
+        state_names=_states(table.axes),
     )
 
 
@@ -89,7 +96,4 @@ def _factors(plain: pb.FactorModel) -> list[DiscreteFactor]:
     """Return the factors, and one of ones for any variable in none, because pgmpy keeps states only in factors."""
     covered = {name for table in plain.factors for name in table.variables}
     ones = [pb.Table((each,), np.ones(each.size)) for each in plain.variables if each.name not in covered]
-    return [
-        DiscreteFactor(list(table.variables), table.values.shape, table.values.copy(), state_names=_states(table))
-        for table in (*plain.factors, *ones)
-    ]
+    return [to_factor(table.axes, table.values.copy()) for table in (*plain.factors, *ones)]

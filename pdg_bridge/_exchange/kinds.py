@@ -9,7 +9,7 @@ import numpy as np
 from pdg_bridge._errors import LimitError
 from pdg_bridge._exchange.networks import numbered_factors, product_network
 from pdg_bridge._limits import format_bytes
-from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.arrays import spread
 from pdg_bridge._model.names import listing
 from pdg_bridge._model.origin import FactorModel, Kind
 from pdg_bridge._model.table import Table
@@ -47,7 +47,7 @@ def _junction_tree(model: FactorModel, memory_limit: int) -> FactorModel:
     potentials = [np.ones(tree.shape(clique)) for clique in cliques]
     for scope, values in factors:
         i = home[min(scope, key=position.__getitem__)] if scope else 0
-        potentials[i] *= _spread(values, scope, cliques[i])
+        potentials[i] *= spread(scope, values, cliques[i])
     tables = tuple(
         Table(tuple(variables[number] for number in clique), potential)
         for clique, potential in zip(cliques, potentials, strict=True)
@@ -85,12 +85,6 @@ def _maximal_cliques(tree: CliqueTree) -> tuple[list[tuple[int, ...]], list[tupl
             cliques[root] += (min(cliques[0], key=tree.sizes.__getitem__),)
             edges.append((0, root))
     return cliques, edges, home
-
-
-def _spread(values: Floats, scope: tuple[int, ...], clique: tuple[int, ...]) -> Floats:
-    """Return a factor with one axis for each variable of a clique, ready to broadcast."""
-    ordered = np.transpose(values, [scope.index(number) for number in clique if number in scope])
-    return np.expand_dims(ordered, tuple(i for i, number in enumerate(clique) if number not in scope))
 
 
 def _too_large(model: FactorModel, tree: CliqueTree, memory_limit: int) -> LimitError:

@@ -16,7 +16,7 @@ from pdg_bridge._exchange.networks import bayesian_network, conditional, exact_n
 from pdg_bridge._inference.distribution import Distribution
 from pdg_bridge._limits import format_bytes
 from pdg_bridge._model.arc import Arc
-from pdg_bridge._model.arrays import Floats, marginal
+from pdg_bridge._model.arrays import Floats, log, marginal, spread
 from pdg_bridge._model.names import Name, is_known, listing, suggestion, variable_names
 from pdg_bridge._model.origin import FactorModel
 from pdg_bridge._model.pdg import PDG
@@ -62,8 +62,6 @@ def closest_network(compromise: Distribution, parents: Parents, arcs: Sequence[A
     joints = _joints(compromise, families)
     trend = compromise._trend
     earlier = joints if trend is None else compromise._joints(families, earlier=True)
-    # Mass that vanishes with gamma has shrunk by gamma_ratio since the earlier point, and settled mass not at all.
-    shrinkage = 0.0 if trend is None else math.sqrt(trend.gamma_ratio)
     into: dict[Name, list[Arc]] = {}
     for arc in arcs:
         for target in arc.targets:
@@ -71,7 +69,10 @@ def closest_network(compromise: Distribution, parents: Parents, arcs: Sequence[A
     tables = []
     for family, joint, before in zip(families, joints, earlier, strict=True):
         table = conditional(joint)
-        unreached = joint.sum(axis=-1, keepdims=True) <= shrinkage * before.sum(axis=-1, keepdims=True)
+        mass = joint.sum(axis=-1, keepdims=True)
+        unreached = mass == 0
+        if trend:
+            unreached |= trend.falling(log(mass), log(before.sum(axis=-1, keepdims=True)))
         if unreached.any() and (stated := _stated_table(family, into.get(family[-1], []))) is not None:
             table = np.where(unreached, stated, table)
         tables.append(Table(tuple(compromise.variables[name] for name in family), table))
@@ -116,8 +117,7 @@ def _stated_table(family: tuple[Name, ...], arcs: Sequence[Arc]) -> Floats | Non
         return None
     arc = max(fitting, key=lambda arc: (sum(name in family for name in arc.variables), arc.beta))
     shared = [name for name in family if name in arc.variables]
-    absent = tuple(i for i, name in enumerate(family) if name not in shared)
-    return np.expand_dims(conditional(marginal(arc.table, arc.variables, shared)), absent)
+    return spread(shared, conditional(marginal(arc.table, arc.variables, shared)), family)
 
 
 def _eliminations(

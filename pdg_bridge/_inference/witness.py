@@ -1,6 +1,5 @@
 """A search for one joint state that no table forbids, which proves evidence possible far sooner than a sum does."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from pdg_bridge._model.arrays import Bools, Floats, Ints
 from pdg_bridge._trees.buckets import Factor
 from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.layout import ragged
 
 _MOST_CELLS = 1_000_000  # that one search may look at, in a few milliseconds
 
@@ -27,13 +27,12 @@ class Zeros(NamedTuple):
 
 def zeros_of(sizes: Sequence[int], factors: Sequence[Factor]) -> Zeros:
     """Lay out a network's tables for `has_witness`."""
-    widths = [len(scope) for scope, _ in factors]
-    axes = np.fromiter(itertools.chain.from_iterable(scope for scope, _ in factors), np.int64)
+    first_axis, axes = ragged([scope for scope, _ in factors])
     return Zeros(
         np.cumsum([0, *sizes]),
         np.cumsum([0, *np.bincount(axes)]),
-        np.repeat(np.arange(len(factors)), widths)[np.argsort(axes, kind="stable")],
-        np.cumsum([0, *widths]),
+        np.repeat(np.arange(len(factors)), np.diff(first_axis))[np.argsort(axes, kind="stable")],
+        first_axis,
         axes,
         np.cumsum([0, *(table.size for _, table in factors)]),
         np.concatenate([table.ravel() > 0 for _, table in factors]),

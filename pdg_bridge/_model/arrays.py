@@ -24,6 +24,14 @@ def marginal(values: Floats, axes: Sequence[Hashable], keep: Sequence[Hashable])
     return np.transpose(total, [kept.index(axis) for axis in keep])
 
 
+def spread(axes: Sequence[Hashable], values: Floats, wider: Sequence[Hashable]) -> Floats:
+    """Return a view of an array whose axes are named `axes`, that broadcasts over the axes named `wider`."""
+    if axes == wider or not axes:
+        return values
+    order = [axes.index(axis) for axis in wider if axis in axes]
+    return values.transpose(order)[tuple([slice(None) if axis in axes else None for axis in wider])]
+
+
 def log(values: Floats) -> Floats:
     """Take logarithms, with no warning that log 0 is -inf."""
     with np.errstate(divide="ignore"):

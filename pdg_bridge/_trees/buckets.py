@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pdg_bridge._model.arrays import Floats, Ints, log
+from pdg_bridge._model.arrays import Floats, Ints, log, spread
 from pdg_bridge._trees.tree import CliqueTree
 
 Scope: TypeAlias = tuple[int, ...]
@@ -82,28 +82,19 @@ class _Buckets:
         (self.inputs[first] if first < len(self.inputs) else self.rest).append(factor)
 
 
-def _aligned(factor: Factor, axes: Scope) -> Floats:
-    """Return a view of a factor that broadcasts over `axes`."""
-    scope, table = factor
-    if scope == axes or not scope:
-        return table
-    order = [scope.index(variable) for variable in axes if variable in scope]
-    return table.transpose(order)[tuple([slice(None) if variable in scope else None for variable in axes])]
-
-
 def _product(factors: Sequence[Factor], axes: Scope) -> Floats:
     if not factors:
         return np.ones(())
-    product = _aligned(factors[0], axes)
+    product = spread(*factors[0], axes)
     for factor in factors[1:]:
-        product = product * _aligned(factor, axes)
+        product = product * spread(*factor, axes)
     return product
 
 
 def _log_product(factors: Sequence[Factor], axes: Scope, tree: CliqueTree) -> Floats:
     total = np.zeros(tree.shape(axes))
     for factor in factors:
-        total += _aligned(factor, axes)
+        total += spread(*factor, axes)
     return total
 
 
@@ -122,8 +113,8 @@ def _contract(inputs: list[Factor], variable: int) -> Factor:
     only_b = tuple(v for v in scope_b if v not in scope_a)
     size = dict(zip(scope_a + scope_b, a.shape + b.shape, strict=True))
     batches = math.prod(size[v] for v in shared)
-    a = _aligned(large, (*shared, variable, *only_a)).reshape(batches, size[variable], -1)
-    b = _aligned(small, (*shared, *only_b, variable)).reshape(batches, -1, size[variable])
+    a = spread(*large, (*shared, variable, *only_a)).reshape(batches, size[variable], -1)
+    b = spread(*small, (*shared, *only_b, variable)).reshape(batches, -1, size[variable])
     scope = shared + only_b + only_a
     return scope, (b @ a).reshape([size[v] for v in scope])
 

@@ -54,11 +54,11 @@ def lay_out(tree: CliqueTree, scopes: Sequence[Sequence[int]], entry_of_cell: In
     count = len(tree.cliques)
     rank = np.zeros(len(sizes), dtype=np.int64)
     rank[[clique[-1] for clique in tree.cliques]] = np.arange(count)
-    first_axis, axes = _ragged(tree.cliques)
+    first_axis, axes = ragged(tree.cliques)
     parent = np.where(np.diff(first_axis) > 1, rank[axes[first_axis[1:] - 2]], -1)
 
     # An input is a table or a clique's message. Each has a scope, a home clique and a stretch of `lookup`.
-    first_member, members = _ragged([*scopes, *(clique[:-1] for clique in tree.cliques)])
+    first_member, members = ragged([*scopes, *(clique[:-1] for clique in tree.cliques)])
     tables = first_member[: len(scopes)]
     in_tables = members[: first_member[len(scopes)]]
     home = np.concatenate([np.minimum.reduceat(rank[in_tables], tables), parent])
@@ -123,7 +123,8 @@ def _starts(lengths: Ints) -> Ints:
     return starts
 
 
-def _ragged(lists: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
+def ragged(lists: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
+    """Return where each list starts, with one more element to mark the end, and the lists end to end."""
     starts = _starts(np.fromiter(map(len, lists), np.int64, len(lists)))
     return starts, np.fromiter(itertools.chain.from_iterable(lists), np.int64, starts[-1])
 

@@ -82,7 +82,7 @@ class Search(NamedTuple):
 
 
 def scratch_for(layout: Layout) -> Floats:
-    """Return room for one product after another. Fresh memory for each costs as much as the product, on large trees."""
+    """Return room for one product after another. On large trees, fresh memory for each would cost page faults."""
     return np.empty(2 * layout.size + layout.entries + len(layout.position))
 
 
