@@ -22,6 +22,7 @@ from pdg_bridge._model.origin import Origin
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
+from pdg_bridge._pickles import offer_old_names as _offer_old_names
 from pdg_bridge._reports import Report, WhatIf, leave_one_out, sweep
 from pdg_bridge._solution import Gradient, Iterations, Plan, Solution, plan, solve
 
@@ -64,3 +65,5 @@ __all__ = [
     "to_factor_model",
     "to_pdg",
 ]
+
+_offer_old_names()

@@ -14,8 +14,9 @@ import pdg_pomegranate
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
-    *("_errors", "_limits", "_progress", "_model", "_trees", "_inference", "_solvers", "_solution"),
-    *("_exchange", "_merging", "_reports", "_cli"),
+    *("_errors", "_limits", "_files", "_progress", "_formatting", "_model", "_cases", "_trees", "_passes"),
+    *("_inference", "_solvers", "_solution", "_exchange", "_merging", "_significance", "_reports", "_revision"),
+    *("_pickles", "_cli"),
 ]
 UPWARD = {("pdg_bridge._solution.solution", "pdg_bridge._reports")}  # Solution.report(), at call time
 LIBRARIES = {"pgmpy", "pomegranate", "torch", "pdg_pgmpy", "pdg_pomegranate"}

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from pdg_bridge._cli.config import Config, states_as_toml
-from pdg_bridge._cli.words import assignment, named
+from pdg_bridge._cli.typed_names import assignment, named
 from pdg_bridge._errors import AlignmentError, ModelError
 from pdg_bridge._exchange import load
-from pdg_bridge._exchange.slips import warn_of_alike_sources
+from pdg_bridge._exchange.misspellings import warn_of_alike_sources
 from pdg_bridge._merging import from_data, merge
+from pdg_bridge._merging.inputs import Part, checked_keys
 from pdg_bridge._merging.mismatches import StateMismatchError
 from pdg_bridge._merging.naming import name_sources
-from pdg_bridge._merging.part import Part, checked_keys
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pdg_bridge._cli import words
+from pdg_bridge._cli import typed_names
 from pdg_bridge._cli.assembly import assemble, source_files
 from pdg_bridge._cli.config import Config, read_config
 from pdg_bridge._cli.status import Status
@@ -41,7 +41,7 @@ def check(arguments: Namespace) -> Status:
 def merge(arguments: Namespace) -> Status:
     """Write the compromise as a network, and any reports that were asked for."""
     pdg = _model(arguments, [arguments.output, arguments.json, arguments.html])
-    structure = None if arguments.structure is None else words.named(arguments.structure, pdg.sources)
+    structure = None if arguments.structure is None else typed_names.named(arguments.structure, pdg.sources)
     check_savable(pdg, arguments.output, structure=structure, names_as_text=arguments.names_as_text)
     solution = _solved(pdg, arguments)
     _report(solution, arguments, text=False)
@@ -58,8 +58,8 @@ def merge(arguments: Namespace) -> Status:
 def query(arguments: Namespace) -> Status:
     """Print marginals, or one joint table, given the evidence."""
     pdg = _model(arguments, [arguments.json])
-    evidence = words.evidence(arguments.evidence or (), pdg.variables)
-    asked = [words.named(word, pdg.variables) for word in arguments.variable or ()]
+    evidence = typed_names.evidence(arguments.evidence or (), pdg.variables)
+    asked = [typed_names.named(word, pdg.variables) for word in arguments.variable or ()]
     names = variable_names(
         asked or [name for name in pdg.variables if name not in evidence], pdg.variables, "--variable"
     )

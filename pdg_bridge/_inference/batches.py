@@ -21,7 +21,7 @@ from pdg_bridge._trees.tree import clique_tree
 Question: TypeAlias = Literal["probability", "posteriors", "modes"]
 
 _CHUNK_READS = 30_000_000  # about a tenth of a second, so that Ctrl-C and the progress bar respond
-_CHUNK_PROBES = 100_000  # the most probe entries in one chunk, which keeps the working memory near 1 MB
+_CHUNK_INDICATORS = 100_000  # the most indicator entries in one chunk, which keeps the working memory near 1 MB
 _CELLS_PER_VARIABLE = 20_000  # past this, cutting each case's observations out of the tables beats one shared tree
 
 
@@ -30,13 +30,13 @@ class Batch:
 
     def __init__(self, engine: Engine, question: Question, columns: Scope, targets: Scope, codes: Ints) -> None:
         self._engine, self._question, self._columns, self._targets = engine, question, columns, targets
-        self._probed = tuple(dict.fromkeys(targets + columns))
-        self._factors = [engine.ancestry.factors[k] for k in engine.ancestry.above(self._probed)]
+        self._indicated = tuple(dict.fromkeys(targets + columns))
+        self._factors = [engine.ancestry.factors[k] for k in engine.ancestry.above(self._indicated)]
         complete = {v for v, seen in zip(columns, (codes != MISSING).all(axis=0), strict=True) if seen}
         unknown = {variable for scope, _ in self._factors for variable in scope} - complete
         self._look_up = question == "probability" and not unknown
         self._summed = question == "modes" and not unknown.issubset(targets)
-        shared = self._probed and not self._look_up and not (self._summed and len(targets) > 1)
+        shared = self._indicated and not self._look_up and not (self._summed and len(targets) > 1)
         self._circuit = self._compile() if shared else None
         self._width = sum(engine.sizes[v] for v in targets) if question == "posteriors" else len(targets)
 
@@ -44,8 +44,8 @@ class Batch:
     def chunk_rows(self) -> int:
         """The number of cases in one task."""
         if self._circuit:
-            return max(1, min(_CHUNK_READS // (self._circuit.reads + 1), _CHUNK_PROBES // self._circuit.width))
-        return _CHUNK_PROBES if self._look_up else 1
+            return max(1, min(_CHUNK_READS // (self._circuit.reads + 1), _CHUNK_INDICATORS // self._circuit.width))
+        return _CHUNK_INDICATORS if self._look_up else 1
 
     def empty(self, rows: int) -> Any:
         """Return an array for the answers to some cases."""
@@ -64,26 +64,26 @@ class Batch:
             return total, self.empty(len(codes))
         if not self._circuit:
             return self._one_by_one(codes)
-        probes = self._probes(self._circuit, codes)
+        indicators = self._indicators(self._circuit, codes)
         if self._question == "modes" and not self._summed:
-            log_best, best = self._circuit.maximise(probes)
+            log_best, best = self._circuit.maximise(indicators)
             return log_best, best[:, : self._width]
-        log_totals = self._circuit.sum(probes, distribute=bool(self._targets))
+        log_totals = self._circuit.sum(indicators, distribute=bool(self._targets))
         if self._question == "modes":
-            return log_totals, probes[:, self._circuit.spans[0]].argmax(axis=1)[:, None][:, : self._width]
-        return log_totals, probes[:, : self._width]
+            return log_totals, indicators[:, self._circuit.spans[0]].argmax(axis=1)[:, None][:, : self._width]
+        return log_totals, indicators[:, : self._width]
 
     def _compile(self) -> Circuit | None:
-        probed: list[Scope] = [(variable,) for variable in self._probed]
-        scopes = circuit_scopes(self._factors, probed)
+        indicated: list[Scope] = [(variable,) for variable in self._indicated]
+        scopes = circuit_scopes(self._factors, indicated)
         tree = clique_tree(self._engine.sizes, scopes)
         if tree.cells > _CELLS_PER_VARIABLE * len(tree.cliques):
             return None
-        return Circuit(tree, self._factors, probed) if can_lay_out(tree, scopes, self._engine.memory_limit) else None
+        return Circuit(tree, self._factors, indicated) if can_lay_out(tree, scopes, self._engine.memory_limit) else None
 
-    def _probes(self, circuit: Circuit, codes: Ints) -> Floats:
-        position = {variable: i for i, variable in enumerate(self._probed)}
-        states = np.full((len(codes), len(self._probed)), MISSING, dtype=codes.dtype)
+    def _indicators(self, circuit: Circuit, codes: Ints) -> Floats:
+        position = {variable: i for i, variable in enumerate(self._indicated)}
+        states = np.full((len(codes), len(self._indicated)), MISSING, dtype=codes.dtype)
         states[:, [position[variable] for variable in self._columns]] = codes
         sizes = np.diff(circuit.starts)
         states = np.repeat(states, sizes, axis=1)
@@ -127,7 +127,7 @@ def run(batch: Batch, codes: Ints, n_jobs: int | None, progress: bool) -> tuple[
         for rows, result in zip(chunks, _results(batch, codes, chunks, n_jobs), strict=True):
             weights[rows], answers[rows] = result
             bar.update(len(rows))
-    for rows in _chunks(np.flatnonzero(repeated), 1 + _CHUNK_PROBES // (1 + answers.shape[1])):
+    for rows in _chunks(np.flatnonzero(repeated), 1 + _CHUNK_INDICATORS // (1 + answers.shape[1])):
         answers[rows] = answers[original[rows]]
     return weights[original], answers
 

@@ -8,23 +8,25 @@ import numpy as np
 
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._model.arrays import Floats, Ints, log
-from pdg_bridge._trees import passes, sweeps
+from pdg_bridge._passes import batched
+from pdg_bridge._trees import passes
 from pdg_bridge._trees.buckets import Factor, Scope
 from pdg_bridge._trees.layout import lay_out
 from pdg_bridge._trees.tree import CliqueTree
 
 
 class Circuit:
-    """Factors of a Bayesian network, and one *probe* table for each scope of interest.
+    """Factors of a Bayesian network, and one *indicator* table for each scope of interest.
 
-    A case fills the probes with weights between 0 and 1, and a pass gives back the probability of each probe entry.
-    So a probe over one variable both takes its evidence and yields its posterior. Passes change nothing here.
+    A case fills the indicators with weights between 0 and 1, and a pass gives back the probability of each of
+    their entries. So an indicator over one variable both takes its evidence and yields its posterior. Passes change
+    nothing here.
     """
 
-    def __init__(self, tree: CliqueTree, factors: Sequence[Factor], probed: Sequence[Scope]) -> None:
+    def __init__(self, tree: CliqueTree, factors: Sequence[Factor], indicated: Sequence[Scope]) -> None:
         self._log_constant = math.fsum(float(log(table)) for scope, table in factors if not scope)
         self._order = [clique[-1] for clique in tree.cliques]
-        lengths = [math.prod(tree.shape(scope)) for scope in probed]
+        lengths = [math.prod(tree.shape(scope)) for scope in indicated]
         self.starts = np.array([0, *itertools.accumulate(lengths)])
         self.spans = list(itertools.starmap(slice, itertools.pairwise(self.starts.tolist())))
         self.width = int(self.starts[-1])
@@ -32,7 +34,7 @@ class Circuit:
         allowed = entries > 0
         self._entries = entries[allowed]
         positions = np.where(allowed, np.cumsum(allowed) - 1, -1)
-        self._layout = lay_out(tree, circuit_scopes(factors, probed), positions, len(self._entries))
+        self._layout = lay_out(tree, circuit_scopes(factors, indicated), positions, len(self._entries))
 
     @property
     def reads(self) -> int:
@@ -40,37 +42,37 @@ class Circuit:
         return len(self._layout.reads)
 
     def case(self, findings: Findings) -> Floats:
-        """Return the probes for one case, where probe number v is over variable v alone."""
-        probes = np.ones((1, self.width))
+        """Return the indicators for one case, where indicator number v is over variable v alone."""
+        indicators = np.ones((1, self.width))
         for variable, state in findings.observed.items():
             span = self.spans[variable]
-            probes[0, span] = 0.0
-            probes[0, span.start + state] = 1.0
+            indicators[0, span] = 0.0
+            indicators[0, span.start + state] = 1.0
         for variable, weights in findings.weights.items():
-            probes[0, self.spans[variable]] *= weights
-        return probes
+            indicators[0, self.spans[variable]] *= weights
+        return indicators
 
-    def sum(self, probes: Floats, *, distribute: bool = True) -> Floats:
-        """Return each case's log probability. With `distribute`, turn each possible case's probes into posteriors."""
-        log_totals = np.empty(len(probes))
-        sweeps.sum_product(self._layout, self._buffer(self._entries), probes, log_totals, distribute)
+    def sum(self, indicators: Floats, *, distribute: bool = True) -> Floats:
+        """Return each case's log probability. With `distribute`, a possible case's indicators become posteriors."""
+        log_totals = np.empty(len(indicators))
+        batched.sum_product(self._layout, self._buffer(self._entries), indicators, log_totals, distribute)
         for case in np.isnan(log_totals).nonzero()[0]:
-            mu = passes.calibrate(self._layout, log(np.concatenate([probes[case], self._entries[self.width :]])))
+            mu = passes.calibrate(self._layout, log(np.concatenate([indicators[case], self._entries[self.width :]])))
             log_totals[case] = mu.log_z
             if distribute:
-                probes[case] = mu.mass[: self.width]
+                indicators[case] = mu.mass[: self.width]
         return log_totals + self._log_constant
 
-    def maximise(self, probes: Floats, variables: Container[int] | None = None) -> tuple[Floats, Ints]:
-        """Return each case's largest log probability, and the position within each probe of the state that has it.
+    def maximise(self, indicators: Floats, variables: Container[int] | None = None) -> tuple[Floats, Ints]:
+        """Return each case's largest log probability, and the position within each indicator of the state that has it.
 
         With `variables`, the others are summed. If the tree has a sum above a maximum, the result is an upper bound.
         """
         flags = (
             np.full(len(self._order), True) if variables is None else np.array([v in variables for v in self._order])
         )
-        marks, log_totals = log(probes), np.empty(len(probes))
-        sweeps.max_product(self._layout, self._buffer(log(self._entries)), marks, log_totals, flags)
+        marks, log_totals = log(indicators), np.empty(len(indicators))
+        batched.max_product(self._layout, self._buffer(log(self._entries)), marks, log_totals, flags)
         positions = np.maximum.reduceat(marks * np.arange(self.width), self.starts[:-1], axis=1)
         return log_totals + self._log_constant, positions.astype(np.int64) - self.starts[:-1]
 
@@ -80,6 +82,6 @@ class Circuit:
         return buffer
 
 
-def circuit_scopes(factors: Sequence[Factor], probed: Sequence[Scope]) -> list[Scope]:
+def circuit_scopes(factors: Sequence[Factor], indicated: Sequence[Scope]) -> list[Scope]:
     """Return the scopes that a circuit's tree must cover."""
-    return [*probed, *(scope for scope, _ in factors if scope)]
+    return [*indicated, *(scope for scope, _ in factors if scope)]

@@ -17,9 +17,9 @@ from pdg_bridge._inference.pruning import Ancestry, connected, sliced
 from pdg_bridge._inference.sizing import can_lay_out, too_large
 from pdg_bridge._inference.witness import Zeros, has_witness, zeros_of
 from pdg_bridge._model.arrays import Floats
+from pdg_bridge._passes.batched import SAFE_TOTAL
 from pdg_bridge._trees import buckets
 from pdg_bridge._trees.buckets import Factor, Scope
-from pdg_bridge._trees.sweeps import SAFE_TOTAL
 from pdg_bridge._trees.tree import CliqueTree, clique_tree
 
 _SMALL_VARIABLES = 128  # up to this many variables and
@@ -43,7 +43,7 @@ class Engine:
 
     @cached_property
     def whole(self) -> Circuit | None:
-        """The whole network with a probe on each variable, or None if that is too large to keep."""
+        """The whole network with an indicator on each variable, or None if that is too large to keep."""
         return self._compile_whole(_KEPT_CELLS)
 
     @cached_property
@@ -82,8 +82,10 @@ class Engine:
     def joint(self, scope: Scope, findings: Findings) -> Floats | None:
         """Return P(scope | findings), or None if the findings are impossible."""
         if len(scope) == 1 and self.small:
-            probes = self.small.case(findings)
-            return probes[0, self.small.spans[scope[0]]].copy() if self.small.sum(probes)[0] > -math.inf else None
+            indicators = self.small.case(findings)
+            return (
+                indicators[0, self.small.spans[scope[0]]].copy() if self.small.sum(indicators)[0] > -math.inf else None
+            )
         values, reached = self.pruned_joint(scope, findings)
         if values is None or not self._possible_apart_from(reached, findings):
             return None
@@ -108,12 +110,12 @@ class Engine:
         return table
 
     def _compile_whole(self, most_cells: int) -> Circuit | None:
-        probed = [(variable,) for variable in range(len(self.sizes))]
-        scopes = circuit_scopes(self.ancestry.factors, probed)
+        indicated = [(variable,) for variable in range(len(self.sizes))]
+        scopes = circuit_scopes(self.ancestry.factors, indicated)
         tree = clique_tree(self.sizes, scopes)
         if not 0 < tree.cells <= most_cells or not can_lay_out(tree, scopes, self.memory_limit):
             return None
-        return Circuit(tree, self.ancestry.factors, probed)
+        return Circuit(tree, self.ancestry.factors, indicated)
 
     def _sum(self, factors: Sequence[Factor], keep: Scope) -> tuple[float, Floats]:
         """Return the log of the factors' total, and their normalised marginal on `keep`."""

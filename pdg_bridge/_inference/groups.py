@@ -43,10 +43,10 @@ def joints(engine: Engine, scopes: Sequence[Scope], findings: Findings) -> list[
     if all(len(scope) == 1 for scope in scopes):
         circuit = engine.small or (engine.whole if 2 * len(scopes) >= len(engine.sizes) else None)
         if circuit:
-            probes = circuit.case(findings)
-            if circuit.sum(probes)[0] == -math.inf:
+            indicators = circuit.case(findings)
+            if circuit.sum(indicators)[0] == -math.inf:
                 return None
-            row, spans = probes[0], circuit.spans
+            row, spans = indicators[0], circuit.spans
             return [row[spans[variable]] for (variable,) in scopes]
     fixed = engine.ancestry.fixed(findings)
     free = [tuple(variable for variable in scope if variable not in fixed) for scope in scopes]
@@ -100,11 +100,11 @@ def _split(engine: Engine, group: _Group, findings: Findings) -> list[_Group]:
 def _evaluate(engine: Engine, group: _Group, findings: Findings) -> list[Floats] | None:
     if group.fits and group.tree.cells < group.one_by_one:
         circuit = Circuit(group.tree, group.factors, group.scopes)
-        probes = np.ones((1, circuit.width))
-        if circuit.sum(probes)[0] == -math.inf:
+        indicators = np.ones((1, circuit.width))
+        if circuit.sum(indicators)[0] == -math.inf:
             return None
         shapes = map(group.tree.shape, group.scopes)
-        return [probes[0, span].reshape(shape) for span, shape in zip(circuit.spans, shapes, strict=True)]
+        return [indicators[0, span].reshape(shape) for span, shape in zip(circuit.spans, shapes, strict=True)]
     tables = []
     for scope in group.scopes:
         if (table := engine.joint(scope, findings)) is None:

@@ -85,10 +85,12 @@ def _search(engine: Engine, factors: Sequence[Factor], free: set[int], budget: i
     """
     tree = clique_tree(engine.sizes, [scope for scope, _ in factors])
     order = [clique[-1] for clique in reversed(tree.cliques) if clique[-1] in free]
-    probed: list[Scope] = [(variable,) for variable in order]
-    if tree.cells * len(order) > budget or not can_lay_out(tree, circuit_scopes(factors, probed), engine.memory_limit):
+    indicated: list[Scope] = [(variable,) for variable in order]
+    if tree.cells * len(order) > budget or not can_lay_out(
+        tree, circuit_scopes(factors, indicated), engine.memory_limit
+    ):
         return None
-    circuit = Circuit(tree, factors, probed)
+    circuit = Circuit(tree, factors, indicated)
     best, log_best = None, -math.inf
     waiting: list[tuple[float, tuple[int, ...]]] = [(math.inf, ())]
     while waiting:

@@ -7,13 +7,13 @@ from typing import Any
 
 from pdg_bridge._errors import AlignmentError, UnknownStateError, UnknownVariableError
 from pdg_bridge._merging.coarsening import coarsened
+from pdg_bridge._merging.inputs import MergeInput, checked_keys
 from pdg_bridge._merging.mismatches import StateMaps, check_states
-from pdg_bridge._merging.part import Part, checked_keys
 from pdg_bridge._model.names import Name, check_hashable, first_repeat, listing
 from pdg_bridge._model.variable import Variable
 
 
-def aligned(parts: Sequence[Part], rename: Any, states: Any) -> list[Part]:
+def aligned(parts: Sequence[MergeInput], rename: Any, states: Any) -> list[MergeInput]:
     """Apply `rename` and then `states`, and check that every shared variable ends with one set of states."""
     keys = [part.name for part in parts]
     rename, states = checked_keys(rename, keys, "rename", "source"), checked_keys(states, keys, "states", "source")
@@ -24,7 +24,7 @@ def aligned(parts: Sequence[Part], rename: Any, states: Any) -> list[Part]:
     return [_restated(part, maps[part.name], fine_names[part.name]) for part in parts]
 
 
-def _checked_names(part: Part, names: Any) -> Mapping[Name, Name]:
+def _checked_names(part: MergeInput, names: Any) -> Mapping[Name, Name]:
     where = f"rename for {part.name!r}"
     names = checked_keys(names, part.variables, where, "variable", UnknownVariableError)
     for new in names.values():
@@ -36,7 +36,7 @@ def _checked_names(part: Part, names: Any) -> Mapping[Name, Name]:
     return names
 
 
-def _renamed(part: Part, names: Mapping[Name, Name]) -> Part:
+def _renamed(part: MergeInput, names: Mapping[Name, Name]) -> MergeInput:
     if not names:
         return part
 
@@ -44,7 +44,7 @@ def _renamed(part: Part, names: Mapping[Name, Name]) -> Part:
         return tuple(names.get(name, name) for name in old)
 
     variables = zip(new(part.variables), part.variables.values(), strict=True)
-    return Part(
+    return MergeInput(
         part.name,
         {name: Variable(name, variable.states) for name, variable in variables},
         tuple(replace(arc, targets=new(arc.targets), given=new(arc.given)) for arc in part.arcs),
@@ -52,7 +52,7 @@ def _renamed(part: Part, names: Mapping[Name, Name]) -> Part:
     )
 
 
-def _state_maps(part: Part, states: Any, renamed: Mapping[Name, Name]) -> dict[Name, dict[Name, Name]]:
+def _state_maps(part: MergeInput, states: Any, renamed: Mapping[Name, Name]) -> dict[Name, dict[Name, Name]]:
     """Return the new name of every state of every variable."""
     where = f"states for {part.name!r}"
     for name in states if isinstance(states, Mapping) else ():
@@ -69,7 +69,7 @@ def _state_maps(part: Part, states: Any, renamed: Mapping[Name, Name]) -> dict[N
     return maps
 
 
-def _fine_names(parts: Sequence[Part], maps: StateMaps) -> dict[Name, dict[Name, Name]]:
+def _fine_names(parts: Sequence[MergeInput], maps: StateMaps) -> dict[Name, dict[Name, Name]]:
     """Name the fine side of each many-to-one map, by source and variable. Equal maps share one fine variable."""
     taken = {name for part in parts for name in part.variables}
     by_map: dict[Any, Name] = {}
@@ -89,7 +89,9 @@ def _fine_names(parts: Sequence[Part], maps: StateMaps) -> dict[Name, dict[Name,
     return names
 
 
-def _restated(part: Part, maps: Mapping[Name, Mapping[Name, Name]], fine_names: Mapping[Name, Name]) -> Part:
+def _restated(
+    part: MergeInput, maps: Mapping[Name, Mapping[Name, Name]], fine_names: Mapping[Name, Name]
+) -> MergeInput:
     variables = {
         name: variable if name in fine_names else Variable(name, tuple(dict.fromkeys(maps[name].values())))
         for name, variable in part.variables.items()

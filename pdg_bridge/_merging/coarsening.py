@@ -14,7 +14,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pdg_bridge._merging.part import Part
+from pdg_bridge._merging.inputs import MergeInput
 from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.arrays import Floats, frozen
 from pdg_bridge._model.names import Name
@@ -22,7 +22,7 @@ from pdg_bridge._model.sharing import unshared_alpha
 from pdg_bridge._model.variable import Variable
 
 
-def coarsened(part: Part, fine: Name, coarse: Name, groups: Mapping[Name, Name]) -> Part:
+def coarsened(part: MergeInput, fine: Name, coarse: Name, groups: Mapping[Name, Name]) -> MergeInput:
     """Return the part with a new variable `coarse`, whose state is `groups[state of fine]`.
 
     Each source that mentions the fine variable owns a copy of the link, so the link leaves with the last of them.
@@ -33,7 +33,7 @@ def coarsened(part: Part, fine: Name, coarse: Name, groups: Mapping[Name, Name])
     owners = dict.fromkeys(arc.source for arc in part.arcs if fine in arc.variables)
     arcs += [Arc((coarse,), (fine,), link, 0.0, math.inf, source) for source in owners]
     latents = part.latents | {coarse} if fine in part.latents else part.latents
-    return Part(part.name, {**part.variables, coarse: variable}, tuple(arcs), latents)
+    return MergeInput(part.name, {**part.variables, coarse: variable}, tuple(arcs), latents)
 
 
 def _rewritten(arc: Arc, fine: Name, coarse: Name, link: Floats) -> list[Arc]:

@@ -12,7 +12,7 @@ from pdg_bridge._exchange import to_pdg
 from pdg_bridge._limits import MEMORY_LIMIT, format_bytes
 from pdg_bridge._merging.cases import Cases, read_cases
 from pdg_bridge._merging.coding import MISSING, coded
-from pdg_bridge._merging.part import checked_keys
+from pdg_bridge._merging.inputs import checked_keys
 from pdg_bridge._model.arc import label
 from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._model.names import Name, check_hashable, is_known, listing, suggestion

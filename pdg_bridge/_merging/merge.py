@@ -8,9 +8,9 @@ from typing import Any
 from pdg_bridge._errors import ModelError, UnsupportedModelError
 from pdg_bridge._exchange import to_pdg
 from pdg_bridge._merging.alignment import aligned
+from pdg_bridge._merging.inputs import MergeInput, checked_keys
 from pdg_bridge._merging.mismatches import warn_of_near_misses
 from pdg_bridge._merging.naming import name_sources
-from pdg_bridge._merging.part import Part, checked_keys
 from pdg_bridge._merging.smoothing import checked_smoothing, smoothed
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
@@ -56,17 +56,17 @@ def merge(
     return merged
 
 
-def _part(name: Name, model: Any) -> Part:
+def _part(name: Name, model: Any) -> MergeInput:
     if not isinstance(model, PDG):
         try:
             model = to_pdg(model)
         except (ModelError, UnsupportedModelError) as error:
             raise type(error)(f"Source {name!r}: {error}") from None
-    return Part(name, model.variables, model.arcs, model.latents)
+    return MergeInput(name, model.variables, model.arcs, model.latents)
 
 
 def _by_source(
-    parts: Sequence[Part], values: Any, option: str, check: Callable[[Any, str], float], default: float
+    parts: Sequence[MergeInput], values: Any, option: str, check: Callable[[Any, str], float], default: float
 ) -> dict[Name, float]:
     """Give each final source its value of an option. A key covers all of its model, unless an inner name is given."""
     key_of = {arc.source: part.name for part in parts for arc in part.arcs}
@@ -75,7 +75,7 @@ def _by_source(
     return {source: values.get(source, values.get(key, default)) for source, key in key_of.items()}
 
 
-def _as_pdg(part: Part) -> PDG:
+def _as_pdg(part: MergeInput) -> PDG:
     pdg = PDG()
     pdg._variables, pdg._arcs = dict(part.variables), list(part.arcs)
     pdg.latents = part.latents

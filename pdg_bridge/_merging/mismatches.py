@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from pdg_bridge._errors import AlignmentError, PDGWarning
+from pdg_bridge._merging.inputs import MergeInput
 from pdg_bridge._merging.matching import match_states, plain
-from pdg_bridge._merging.part import Part
 from pdg_bridge._model.names import Name, listing
 
 StateMaps: TypeAlias = Mapping[Name, Mapping[Name, Mapping[Name, Name]]]  # source, variable, old state: new state
@@ -54,7 +54,7 @@ def check_states(maps: StateMaps) -> None:
     raise StateMismatchError("\n".join(lines), _changes(fixed))
 
 
-def warn_of_near_misses(parts: Sequence[Part]) -> None:
+def warn_of_near_misses(parts: Sequence[MergeInput]) -> None:
     """Warn of names that look alike and stay apart, and of sources that nothing connects."""
     spellings: dict[str, dict[Name, list[Name]]] = defaultdict(lambda: defaultdict(list))
     for part in parts:
@@ -83,7 +83,7 @@ def _changes(maps: StateMaps) -> StateMaps:
     return changes
 
 
-def _islands(parts: Sequence[Part]) -> list[list[Name]]:
+def _islands(parts: Sequence[MergeInput]) -> list[list[Name]]:
     """Group the parts' keys so that no two groups have a variable in common."""
     islands: list[tuple[list[Name], set[Name]]] = []
     for part in parts:

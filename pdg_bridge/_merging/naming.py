@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pdg_bridge._errors import ModelError
-from pdg_bridge._merging.part import Part
+from pdg_bridge._merging.inputs import MergeInput
 from pdg_bridge._model.names import Name, first_repeat
 
 
-def name_sources(parts: Sequence[Part]) -> list[Part]:
+def name_sources(parts: Sequence[MergeInput]) -> list[MergeInput]:
     """Return the parts with their arcs' final sources.
 
     A part with one source takes the name of its key. A part with several keeps their names, and only its unnamed arcs
@@ -32,6 +32,6 @@ def name_sources(parts: Sequence[Part]) -> list[Part]:
     ]
 
 
-def _wanted_names(part: Part) -> dict[Name, Name]:
+def _wanted_names(part: MergeInput) -> dict[Name, Name]:
     inner = dict.fromkeys(arc.source for arc in part.arcs)
     return {name: part.name if name is None or len(inner) == 1 else name for name in inner}

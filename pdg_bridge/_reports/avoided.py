@@ -11,9 +11,9 @@ from pdg_bridge._model.arc import Arc, rows
 from pdg_bridge._model.arrays import Floats, marginal
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
+from pdg_bridge._reports.contents import TIE_DIGITS, AvoidedRow, rank
 from pdg_bridge._reports.families import Family, joint_states
-from pdg_bridge._reports.findings import TIE_DIGITS, AvoidedRow, rank
-from pdg_bridge._reports.views import Views
+from pdg_bridge._reports.source_networks import SourceNetworks
 
 RARE = 0.25  # a row is avoided when it keeps no more than this part of the probability that the sources give it
 GAP = 0.005  # tables that are closer than this agree to two decimals, which is all that most sources state
@@ -33,7 +33,7 @@ class _Contrast(NamedTuple):
         return np.nan_to_num(np.abs(self.stated - self.rival_stated)).round(TIE_DIGITS)
 
 
-def avoided_rows(pdg: PDG, families: Mapping[int, Family], views: Views) -> list[AvoidedRow]:
+def avoided_rows(pdg: PDG, families: Mapping[int, Family], networks: SourceNetworks) -> list[AvoidedRow]:
     """Return the avoided rows, with the most at stake first: the gap times the probability that the row lost.
 
     A row's expected probability is the least that any source's own network gives it, so that a row which one source
@@ -41,7 +41,7 @@ def avoided_rows(pdg: PDG, families: Mapping[int, Family], views: Views) -> list
     """
     contrasts = [contrast for contrast in _contrasts(families) if contrast.gaps().max() >= GAP]
     scopes = list(dict.fromkeys(families[contrast.arc].arc.given for contrast in contrasts))
-    stated = dict(zip(scopes, views.joints(scopes), strict=True))
+    stated = dict(zip(scopes, networks.joints(scopes), strict=True))
     found = []
     for contrast in contrasts:
         (arc, _, reached), rival = families[contrast.arc], families[contrast.rival].arc

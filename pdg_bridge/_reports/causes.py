@@ -11,8 +11,8 @@ import numpy as np
 from pdg_bridge._model.arc import Arc, entries, rows
 from pdg_bridge._model.arrays import Bools
 from pdg_bridge._model.pdg import PDG
+from pdg_bridge._reports.contents import Cause, Contents
 from pdg_bridge._reports.families import joint_states
-from pdg_bridge._reports.findings import Cause, Findings
 from pdg_bridge._reports.subsets import restricted
 from pdg_bridge._solution import reconcilable
 
@@ -29,7 +29,7 @@ class _Rule(NamedTuple):
     column: int | None
 
 
-def explain_infinity(pdg: PDG, core: Collection[int]) -> Findings:
+def explain_infinity(pdg: PDG, core: Collection[int]) -> Contents:
     """Find an irreducible set of arcs that cannot be reconciled, and then an irreducible set of their rules."""
     # Alpha has no bearing on a clash, and a full table with alpha = 1 can be peeled, which keeps each check small.
     arcs = {i: replace(arc, alpha=float(not arc.is_partial)) for i, arc in enumerate(pdg.arcs) if i in core}
@@ -51,7 +51,7 @@ def explain_infinity(pdg: PDG, core: Collection[int]) -> Findings:
         causes += [Cause(i, arcs[i].source, events[j], conditions[row], p) for j, p in cells.items()]
     complete = all_arcs_needed and all_rules_needed
     notes = [] if complete else ["The search was cut short: these entries clash, but fewer of them may clash too."]
-    return Findings(causes=causes, notes=notes)
+    return Contents(causes=causes, notes=notes)
 
 
 def irreducible(items: list[_Item], clash: Callable[[list[_Item]], bool]) -> tuple[list[_Item], bool]:

@@ -10,7 +10,7 @@ from pdg_bridge._model.arc import Arc, rows
 from pdg_bridge._model.arrays import Floats, log
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
-from pdg_bridge._reports.findings import States
+from pdg_bridge._reports.contents import States
 from pdg_bridge._solution import Solution
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from pdg_bridge._reports.findings import Findings
+from pdg_bridge._reports.contents import Contents
 from pdg_bridge._reports.sections import Section, headline, sections, summary
 from pdg_bridge._solution import Solution
 
@@ -54,27 +54,27 @@ _PAGE = """<!DOCTYPE html>
 """
 
 
-def notebook_html(solution: Solution, findings: Findings) -> str:
+def notebook_html(solution: Solution, contents: Contents) -> str:
     """Write the sentences and the tables."""
-    return _body(solution, findings, _NOTEBOOK_LINES, {})
+    return _body(solution, contents, _NOTEBOOK_LINES, {})
 
 
-def page_html(solution: Solution, findings: Findings, graph: "Axes | None", marginals: "Axes | None") -> str:
+def page_html(solution: Solution, contents: Contents, graph: "Axes | None", marginals: "Axes | None") -> str:
     """Write a whole page, with the pictures inside it."""
     pictures = {}
     if graph is not None:
         pictures["summary"] = _picture(graph, "The graph, coloured by conflict")
     if marginals is not None:
         pictures["moved"] = _picture(marginals, "Stated against compromise marginals")
-    return _PAGE.format(title=escape(headline(solution)), body=_body(solution, findings, _PAGE_LINES, pictures))
+    return _PAGE.format(title=escape(headline(solution)), body=_body(solution, contents, _PAGE_LINES, pictures))
 
 
-def _body(solution: Solution, findings: Findings, lines: int, pictures: Mapping[str, str]) -> str:
+def _body(solution: Solution, contents: Contents, lines: int, pictures: Mapping[str, str]) -> str:
     # The two extra classes stop a notebook's MathJax from reading dollar signs in names as formulas.
     parts = ['<div class="pdg-report tex2jax_ignore mathjax_ignore">', _STYLE, f"<h2>{escape(headline(solution))}</h2>"]
-    parts += [f"<p>{escape(sentence)}</p>" for sentence in summary(solution, findings)]
+    parts += [f"<p>{escape(sentence)}</p>" for sentence in summary(solution, contents)]
     parts.append(pictures.get("summary", ""))
-    for section in sections(findings, lambda key: _CAUSE_LINES if key == "causes" else lines):
+    for section in sections(contents, lambda key: _CAUSE_LINES if key == "causes" else lines):
         parts += [f"<h3>{escape(section.heading())}</h3>", f'<p class="hint">{_HINTS[section.key]}</p>']
         parts += [_table(section), pictures.get(section.key, "")]
     return "\n".join([*filter(None, parts), "</div>"])

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from pdg_bridge._model.names import Name
 from pdg_bridge._reports import wording
 from pdg_bridge._reports.avoided import stake
-from pdg_bridge._reports.findings import ArcShare, AvoidedRow, Findings, Shift, rank
+from pdg_bridge._reports.contents import ArcShare, AvoidedRow, Contents, MovedMarginal, rank
 from pdg_bridge._reports.wording import counted, entry_name, nats, probability, source_name
 from pdg_bridge._solution import Solution
 
@@ -39,42 +39,42 @@ def headline(solution: Solution) -> str:
     return f"Inconsistency: {amount} at gamma = {wording.gamma(solution.gamma)}"
 
 
-def summary(solution: Solution, findings: Findings) -> list[str]:
+def summary(solution: Solution, contents: Contents) -> list[str]:
     """Return the sentences that help to read the headline."""
     if solution.inconsistency == math.inf:
-        sources = dict.fromkeys(source_name(cause.source) for cause in findings.causes)
+        sources = dict.fromkeys(source_name(cause.source) for cause in contents.causes)
         return [
             f"No distribution meets all of the entries below, from {', '.join(sources)}.",
             "A zero is a veto, and so is a hard table. Revise one, smooth the zeros, or make a hard beta finite.",
-            *findings.notes,
+            *contents.notes,
         ]
-    oinc = findings.oinc
+    oinc = contents.oinc
     said = []
     if solution.gamma != "0+":
         structure = nats(solution.inconsistency - oinc)
         said.append(f"The tables add {nats(oinc)} (OInc), and the dependences {structure} (gamma * SInc).")
-    if oinc <= noise(findings):
-        said.append("The compromise meets every table." if findings.arcs else "There are no tables to disagree.")
+    if oinc <= noise(contents):
+        said.append("The compromise meets every table." if contents.arcs else "There are no tables to disagree.")
     else:
         # Two arcs with (1/2 + d, 1/2 - d) and the reverse score -beta log(1 - 4 d^2).
-        beta = findings.arcs[0].beta
+        beta = contents.arcs[0].beta
         half_gap = math.sqrt(-math.expm1(-oinc / beta)) / 2
         low, high = probability(0.5 - half_gap), probability(0.5 + half_gap)
         said.append(
             f"The tables conflict as much as two with beta = {beta:.3g} that put one event at {low} and {high}."
         )
-    return [*said, *findings.notes]
+    return [*said, *contents.notes]
 
 
-def noise(findings: Findings) -> float:
+def noise(contents: Contents) -> float:
     """Return the size of a share that cannot be told from 0."""
-    return NOISE * min((arc.beta for arc in findings.arcs if 0 < arc.beta < math.inf), default=1.0)
+    return NOISE * min((arc.beta for arc in contents.arcs if 0 < arc.beta < math.inf), default=1.0)
 
 
-def sections(findings: Findings, limit: Callable[[str], int]) -> list[Section]:
+def sections(contents: Contents, limit: Callable[[str], int]) -> list[Section]:
     """Return the sections that have something to say, each cut to the number of lines that `limit` gives its key."""
-    oinc = findings.oinc
-    floor = max(noise(findings), MINOR * oinc)
+    oinc = contents.oinc
+    floor = max(noise(contents), MINOR * oinc)
 
     def section(
         key: str,
@@ -91,35 +91,35 @@ def sections(findings: Findings, limit: Callable[[str], int]) -> list[Section]:
         table = wording.table_name(arc.targets, arc.given)
         return nats(arc.share), f"{arc.share / oinc:.0%}", source_name(arc.source), table
 
-    parents = {arc.arc: arc.given for arc in findings.arcs}
-    steep = (entry for entry in findings.entries if abs(entry.slope) > floor)
-    culprits = _grouped(findings.causes, lambda cause: cause.arc) if len(findings.causes) > limit("causes") else []
+    parents = {arc.arc: arc.given for arc in contents.arcs}
+    steep = (entry for entry in contents.entries if abs(entry.slope) > floor)
+    culprits = _grouped(contents.causes, lambda cause: cause.arc) if len(contents.causes) > limit("causes") else []
     found = [
         section(
             "culprits", "Tables that cannot all hold", ["entries"], ["source", "table"], culprits,
             lambda c: (f"{len(c):,}", source_name(c[0].source), wording.table_name(c[0].event, c[0].given)),
         ),
         section(
-            "causes", "Entries that cannot all hold", ["stated"], ["source", "entry"], findings.causes,
+            "causes", "Entries that cannot all hold", ["stated"], ["source", "entry"], contents.causes,
             lambda c: (probability(c.stated), source_name(c.source), entry_name(c.event, c.given)),
         ),
         section(
             "sources", "Sources", ["share", "part"], ["source"],
-            findings.sources if oinc > floor and len(findings.sources) > 1 else (),
+            contents.sources if oinc > floor and len(contents.sources) > 1 else (),
             lambda s: (nats(s.share), f"{s.share / oinc:.0%}", source_name(s.source)),
         ),
         section(
             "arcs", "Tables", ["share", "part"], ["source", "table"],
-            [arc for arc in findings.arcs if arc.share > floor], arc_line,
+            [arc for arc in contents.arcs if arc.share > floor], arc_line,
         ),
         section(
             "avoided", "Avoided disputes: rows that the compromise made rare, so that they cost little",
-            ["gap", "row was", "row is"], ["dispute"], _disputes(findings.avoided),
+            ["gap", "row was", "row is"], ["dispute"], _disputes(contents.avoided),
             lambda rows: _dispute_line(rows, parents),
         ),
         section(
             "rows", "Rows", ["share", "stated", "compromise"], ["source", "entry"],
-            [row for row in findings.rows if row.share > floor],
+            [row for row in contents.rows if row.share > floor],
             lambda r: (
                 nats(r.share), probability(r.stated), probability(r.compromise),
                 source_name(r.source), entry_name(r.event, r.given),
@@ -135,11 +135,11 @@ def sections(findings: Findings, limit: Callable[[str], int]) -> list[Section]:
         ),
         section(
             "moved", "Marginals that moved", ["stated", "compromise"], ["source", "state that moved most"],
-            _grouped(findings.moved, lambda shift: shift.variable), _shift_line,
+            _grouped(contents.moved, lambda shift: shift.variable), _shift_line,
         ),
         section(
             "dependences", "Dependences introduced, as total correlation", ["stated", "compromise"], ["among"],
-            findings.dependences,
+            contents.dependences,
             lambda d: (
                 nats(d.stated), nats(d.compromise),
                 f"{wording.names(d.parents)} (parents of {wording.names(d.targets)})",
@@ -181,7 +181,7 @@ def _dispute_line(rows: list[AvoidedRow], parents: Mapping[int, tuple[Name, ...]
     )
 
 
-def _shift_line(shifts: list[Shift]) -> tuple[str, ...]:
+def _shift_line(shifts: list[MovedMarginal]) -> tuple[str, ...]:
     shift = min(shifts, key=lambda shift: rank(abs(shift.compromise - shift.stated)))
     state = entry_name({shift.variable: shift.state}, {})
     return probability(shift.stated), probability(shift.compromise), source_name(shift.source), state

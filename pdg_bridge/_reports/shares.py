@@ -10,8 +10,8 @@ from pdg_bridge._model.arrays import Floats, log
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.score import divergence_terms, entry_masses
+from pdg_bridge._reports.contents import TIE_DIGITS, ArcShare, Entry, RowShare, SourceShare, rank
 from pdg_bridge._reports.families import Family, joint_states
-from pdg_bridge._reports.findings import TIE_DIGITS, ArcShare, Entry, RowShare, SourceShare, rank
 from pdg_bridge._solution import Solution
 
 

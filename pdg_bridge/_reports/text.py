@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from pdg_bridge._reports.findings import Findings
+from pdg_bridge._reports.contents import Contents
 from pdg_bridge._reports.sections import Section, headline, sections, summary
 from pdg_bridge._reports.wording import shortened
 from pdg_bridge._solution import Solution
@@ -16,12 +16,12 @@ _OTHER_LINES = 3
 _UNWRAPPED = ("sources", "arcs")
 
 
-def report_text(solution: Solution, findings: Findings) -> str:
+def report_text(solution: Solution, contents: Contents) -> str:
     """Write the most important findings."""
     lines = [headline(solution)]
-    for sentence in summary(solution, findings):
+    for sentence in summary(solution, contents):
         lines += textwrap.wrap(sentence, WIDTH)
-    for section in sections(findings, lambda key: _LINES.get(key, _OTHER_LINES)):
+    for section in sections(contents, lambda key: _LINES.get(key, _OTHER_LINES)):
         lines += ["", section.heading(), *_table(section)]
     return "\n".join(lines)
 

@@ -14,8 +14,8 @@ from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
 from pdg_bridge._progress import progress_bar
-from pdg_bridge._reports.outcomes import LEFT_OUT, NOTHING, WhatIf
 from pdg_bridge._reports.subsets import restricted
+from pdg_bridge._reports.what_if_result import LEFT_OUT, NOTHING, WhatIf
 from pdg_bridge._solution import Solution, solve
 
 

@@ -5,27 +5,27 @@ from collections.abc import Iterable
 
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.weights import Gamma
-from pdg_bridge._reports.findings import States
+from pdg_bridge._reports.contents import States
 
 
-def plain(name: Name) -> str:
+def name_text(name: Name) -> str:
     """Write a name on one line, with control characters spelled out so that none can act on a terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(name))
 
 
 def source_name(source: Name) -> str:
     """Write the name of a source."""
-    return "(unnamed)" if source is None else plain(source)
+    return "(unnamed)" if source is None else name_text(source)
 
 
 def names(items: Iterable[Name]) -> str:
     """Join names with commas."""
-    return ", ".join(map(plain, items))
+    return ", ".join(map(name_text, items))
 
 
 def states(chosen: States) -> list[str]:
     """Write each variable with its state."""
-    return [f"{plain(name)}={plain(state)}" for name, state in chosen.items()]
+    return [f"{name_text(name)}={name_text(state)}" for name, state in chosen.items()]
 
 
 def table_name(targets: Iterable[Name], given: Iterable[Name]) -> str:

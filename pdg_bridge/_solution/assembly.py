@@ -11,7 +11,7 @@ from pdg_bridge._inference.network import Conditional, Network, Trend
 from pdg_bridge._model.arc import Arc, row_entries
 from pdg_bridge._model.arrays import Floats, frozen, marginal
 from pdg_bridge._model.pdg import PDG
-from pdg_bridge._solution.solution import Findings, Solution
+from pdg_bridge._solution.solution import Solution, SolveRecord
 from pdg_bridge._solvers.certificate import Certificate
 from pdg_bridge._solvers.outcome import TREND_RATIO, Outcome, Waypoint
 from pdg_bridge._solvers.parts import Part
@@ -56,9 +56,9 @@ def solved_part(part: Part, program: Program, outcome: Outcome, arcs: Sequence[A
 
 
 def assemble(
-    pdg: PDG, reduction: Reduction, solved: Sequence[SolvedPart], findings: Findings, memory_limit: int
+    pdg: PDG, reduction: Reduction, solved: Sequence[SolvedPart], record: SolveRecord, memory_limit: int
 ) -> Solution:
-    """Return the solution of a PDG whose inconsistency is finite, with its findings filled in."""
+    """Return the solution of a PDG whose inconsistency is finite, with its record filled in."""
     variables = tuple(pdg.variables.values())
     sizes = [variable.size for variable in variables]
     rest = [Conditional((), (v,), frozen(np.full(sizes[v], 1 / sizes[v]))) for v in reduction.free]
@@ -69,20 +69,20 @@ def assemble(
         earlier = (c for piece in solved for c in piece.earlier or piece.conditionals)
         trend = Trend(Network(variables, (*earlier, *rest)), TREND_RATIO)
 
-    free = free_score(reduction, sizes, findings.gamma) + 0.0
+    free = free_score(reduction, sizes, record.gamma) + 0.0
     errors = [piece.marginal_error for piece in solved]
-    findings = replace(
-        findings,
+    record = replace(
+        record,
         score=free + math.fsum(piece.certificate.score for piece in solved),
         lower=free + math.fsum(piece.certificate.lower for piece in solved),
         upper=free + math.fsum(piece.certificate.upper for piece in solved),
         residual=max((piece.certificate.residual for piece in solved), default=0.0),
-        marginal_error=None if findings.gamma or None in errors else max(filter(None, errors), default=0.0),
+        marginal_error=None if record.gamma or None in errors else max(filter(None, errors), default=0.0),
         multipliers={i: values for piece in solved for i, values in piece.multipliers.items()},
         trees={piece.part.scopes: piece.part.tree for piece in solved},
         waypoints={piece.part.scopes: piece.waypoint for piece in solved if piece.waypoint},
     )
-    return Solution(pdg, findings, network, trend, memory_limit)
+    return Solution(pdg, record, network, trend, memory_limit)
 
 
 def _hard_multipliers(part: Part, program: Program, live_values: Floats, arcs: Sequence[Arc]) -> dict[int, Floats]:

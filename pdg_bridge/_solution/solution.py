@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pdg_bridge._errors import NoCompromiseError
 from pdg_bridge._inference.distribution import Distribution
-from pdg_bridge._inference.network import Network, Trend
-from pdg_bridge._model.arrays import Floats
+from pdg_bridge._inference.network import Conditional, Network, Trend
+from pdg_bridge._model.arrays import Floats, frozen
 from pdg_bridge._model.pdg import PDG
+from pdg_bridge._model.stored import state_version
 from pdg_bridge._model.weights import Gamma
 from pdg_bridge._solution.gradients import Gradient, arc_gradient, met_gradient
 from pdg_bridge._solvers.outcome import Waypoint
@@ -31,7 +32,7 @@ class Iterations:
 
 
 @dataclass(frozen=True)
-class Findings:
+class SolveRecord:
     """Everything that a solve learns, apart from the compromise itself."""
 
     gamma: float
@@ -48,6 +49,12 @@ class Findings:
     waypoints: Mapping[Scopes, Waypoint] = field(default_factory=dict)
 
 
+_STORED = (
+    *("gamma", "method", "iterations", "score", "lower", "upper"),
+    *("residual", "marginal_error", "core", "multipliers"),
+)
+
+
 class Solution(Distribution):
     """The compromise of a PDG, with its inconsistency and bounds. Only `solve` makes one.
 
@@ -55,10 +62,10 @@ class Solution(Distribution):
     """
 
     def __init__(
-        self, pdg: PDG, findings: Findings, network: Network | None, trend: Trend | None, memory_limit: int
+        self, pdg: PDG, record: SolveRecord, network: Network | None, trend: Trend | None, memory_limit: int
     ) -> None:
         super().__init__(network, variables=tuple(pdg.variables.values()), trend=trend, memory_limit=memory_limit)
-        self._pdg, self._findings = pdg, findings
+        self._pdg, self._record = pdg, record
 
     @property
     def pdg(self) -> PDG:
@@ -68,22 +75,22 @@ class Solution(Distribution):
     @property
     def gamma(self) -> Gamma:
         """The weight of the dependences: "0+", or a positive number."""
-        return self._findings.gamma or "0+"
+        return self._record.gamma or "0+"
 
     @property
     def inconsistency(self) -> float:
         """The score of the compromise in nats, or math.inf if the beliefs cannot be reconciled."""
-        return self._findings.score
+        return self._record.score
 
     @property
     def bounds(self) -> tuple[float, float]:
         """A proven interval around the least score. With hard arcs, its top holds to first order in `residual`."""
-        return self._findings.lower, self._findings.upper
+        return self._record.lower, self._record.upper
 
     @property
     def method(self) -> Route:
         """What ran: "bp", "newton", "conic" or "cccp"."""
-        return self._findings.method
+        return self._record.method
 
     @property
     def convex(self) -> bool:
@@ -93,17 +100,17 @@ class Solution(Distribution):
     @property
     def iterations(self) -> Iterations:
         """The work that the solve took."""
-        return self._findings.iterations
+        return self._record.iterations
 
     @property
     def residual(self) -> float:
         """How nearly the hard arcs are met: the largest |mu(s,t) - mu(s) p(t|s)|."""
-        return self._findings.residual
+        return self._record.residual
 
     @property
     def distance(self) -> float | None:
         """A proven bound on KL(compromise || exact optimum), at a positive gamma in the convex range; else None."""
-        found = self._findings
+        found = self._record
         return (
             (found.upper - found.lower) / found.gamma
             if found.gamma and self.convex and found.upper < math.inf
@@ -113,11 +120,11 @@ class Solution(Distribution):
     @property
     def marginal_error(self) -> float | None:
         """At 0+, an estimate of the largest error in a marginal. None at a positive gamma, or from the conic route."""
-        return self._findings.marginal_error
+        return self._record.marginal_error
 
     @property
     def _core(self) -> frozenset[int]:
-        return self._findings.core
+        return self._record.core
 
     def gradients(self) -> tuple[Gradient, ...]:
         """Return the derivatives of the inconsistency in each arc's beta and table, in the order of the arcs.
@@ -133,7 +140,7 @@ class Solution(Distribution):
         open_arcs = [i for i, arc in enumerate(arcs) if i in self._core or not arc.beta]
         families = dict(zip(open_arcs, self._joints([arcs[i].variables for i in open_arcs]), strict=True))
         return tuple(
-            arc_gradient(arc, families[i], self._findings.multipliers.get(i)) if i in families else met_gradient(arc)
+            arc_gradient(arc, families[i], self._record.multipliers.get(i)) if i in families else met_gradient(arc)
             for i, arc in enumerate(arcs)
         )
 
@@ -143,6 +150,49 @@ class Solution(Distribution):
 
         return build_report(self)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Return plain values and public classes only, so that the inside can change under a stored pickle."""
+        record = self._record
+        return {
+            "version": 1,
+            "pdg": self._pdg,
+            "record": {name: getattr(record, name) for name in _STORED},
+            "waypoints": {scopes: tuple(waypoint[:3]) for scopes, waypoint in record.waypoints.items()},
+            "compromise": self._compromise and list(map(tuple, self._compromise.conditionals)),
+            "trend": self._trend and (list(map(tuple, self._trend.earlier.conditionals)), self._trend.gamma_ratio),
+            "memory_limit": self._memory_limit,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state_version(state, 1, "a solution") == 0:
+            state = _first_release_state(state)
+        variables = tuple(state["pdg"].variables.values())
+
+        def network(tables: list[Any]) -> Network:
+            return Network(variables, tuple(Conditional(given, own, frozen(table)) for given, own, table in tables))
+
+        waypoints = {scopes: Waypoint(*values) for scopes, values in state["waypoints"].items()}
+        Solution.__init__(
+            self,
+            state["pdg"],
+            SolveRecord(**state["record"], waypoints=waypoints),
+            None if state["compromise"] is None else network(state["compromise"]),
+            state["trend"] and Trend(network(state["trend"][0]), state["trend"][1]),
+            state["memory_limit"],
+        )
+
     def __repr__(self) -> str:
         caveat = "" if self.convex else "; may not be the global optimum"
         return f"<Solution at gamma={self.gamma} by {self.method}: inconsistency {self.inconsistency:.6g}{caveat}>"
+
+
+def _first_release_state(attributes: dict[str, Any]) -> dict[str, Any]:
+    record, network, trend = (attributes[name] for name in ("_findings", "_compromise", "_trend"))
+    return {
+        "pdg": attributes["_pdg"],
+        "record": {name: getattr(record, name) for name in _STORED},
+        "waypoints": record.waypoints,
+        "compromise": network and network.conditionals,
+        "trend": trend and (trend.earlier.conditionals, trend.gamma_ratio),
+        "memory_limit": attributes["_memory_limit"],
+    }

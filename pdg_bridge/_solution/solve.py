@@ -10,12 +10,12 @@ from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
 from pdg_bridge._progress import progress_bar
+from pdg_bridge._solution.acceptance import judge
 from pdg_bridge._solution.assembly import SolvedPart, assemble, solved_part
 from pdg_bridge._solution.plan import Work, check_size, check_spread, prepare
-from pdg_bridge._solution.solution import Findings, Iterations, Solution
-from pdg_bridge._solution.verdict import judge
+from pdg_bridge._solution.solution import Iterations, Solution, SolveRecord
+from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.cccp import solve_cccp
-from pdg_bridge._solvers.effort import Effort
 from pdg_bridge._solvers.newton.feasibility import hard_arcs_clash
 from pdg_bridge._solvers.newton.route import solve_newton
 from pdg_bridge._solvers.outcome import Outcome
@@ -61,7 +61,7 @@ def solve(
         ConvergenceError: The tolerance was missed. The error holds the best solution found.
     """
     value = checked_gamma(gamma)
-    effort = Effort(math.inf if time_limit is None else checked_weight(time_limit, "time_limit", infinite=True))
+    budget = Budget(math.inf if time_limit is None else checked_weight(time_limit, "time_limit", infinite=True))
     memory_limit = min(checked_weight(memory_limit, "memory_limit", infinite=True), 2.0**62)
     default_tolerance = _CONIC_TOLERANCE if method == "conic" else _TOLERANCE
     tolerance = default_tolerance if tolerance is None else checked_weight(tolerance, "tolerance", infinite=True)
@@ -70,29 +70,29 @@ def solve(
         from pdg_bridge._solvers import conic  # cvxpy takes a second to load
 
         solver = conic.checked_solver(solver)
-    work = prepare(pdg, value, method, order, warm_start._findings.trees if warm_start else {})
+    work = prepare(pdg, value, method, order, warm_start._record.trees if warm_start else {})
     check_size(work.plan, pdg, memory_limit)
     for part in work.parts:
         check_spread(part, value)
-    effort.spare_memory = memory_limit - work.plan.memory
+    budget.spare_memory = memory_limit - work.plan.memory
 
     def route(part: Part, program: Program) -> Outcome:
         if part.route == "bp":
             return propagate(program, value)
         if part.route == "cccp":
-            return solve_cccp(program, value, effort, restarts, seed)
+            return solve_cccp(program, value, budget, restarts, seed)
         if part.route == "conic":
-            return conic.solve_conic(program, value, str(solver), effort)
-        waypoint = warm_start._findings.waypoints.get(part.scopes) if warm_start else None
-        return solve_newton(program, value, tolerance / len(work.parts), effort, waypoint)
+            return conic.solve_conic(program, value, str(solver), budget)
+        waypoint = warm_start._record.waypoints.get(part.scopes) if warm_start else None
+        return solve_newton(program, value, tolerance / len(work.parts), budget, waypoint)
 
-    solved = _solve_parts(pdg, work, route, effort, progress)
-    iterations = Iterations(effort.steps, effort.products, effort.factorisations, effort.rounds)
+    solved = _solve_parts(pdg, work, route, budget, progress)
+    iterations = Iterations(budget.steps, budget.products, budget.factorisations, budget.rounds)
     core = frozenset(i for part in work.parts for term in part.terms for i in term.arcs)
-    findings = Findings(value, work.plan.method, iterations, core=core)
+    record = SolveRecord(value, work.plan.method, iterations, core=core)
     if solved is None:
-        return Solution(pdg.copy(), findings, None, None, int(memory_limit))
-    solution = assemble(pdg.copy(), work.reduction, solved, findings, int(memory_limit))
+        return Solution(pdg.copy(), record, None, None, int(memory_limit))
+    solution = assemble(pdg.copy(), work.reduction, solved, record, int(memory_limit))
     judge(solution, solved, tolerance)
     return solution
 
@@ -100,7 +100,7 @@ def solve(
 def reconcilable(pdg: PDG) -> bool:
     """Return whether the inconsistency is finite, which depends only on the zeros and the hard arcs."""
     work = prepare(pdg, 1.0, "auto", None, {})
-    return all(_feasible_program(part, Effort(spare_memory=MEMORY_LIMIT)) for part in work.parts)
+    return all(_feasible_program(part, Budget(spare_memory=MEMORY_LIMIT)) for part in work.parts)
 
 
 def _check_options(method: str, solver: str | None, warm_start: object, restarts: object, seed: object) -> None:
@@ -113,14 +113,14 @@ def _check_options(method: str, solver: str | None, warm_start: object, restarts
             raise ModelError(f"{name} is {count!r}. It must be a whole number from 0 up.")
 
 
-def _feasible_program(part: Part, effort: Effort) -> Program | None:
-    effort.check_time()
+def _feasible_program(part: Part, budget: Budget) -> Program | None:
+    budget.check_time()
     program = build_program(part.terms, part.tree)
-    return None if program is None or hard_arcs_clash(program, effort) else program
+    return None if program is None or hard_arcs_clash(program, budget) else program
 
 
 def _solve_parts(
-    pdg: PDG, work: Work, route: Callable[[Part, Program], Outcome], effort: Effort, progress: bool
+    pdg: PDG, work: Work, route: Callable[[Part, Program], Outcome], budget: Budget, progress: bool
 ) -> list[SolvedPart] | None:
     """Return the solved parts, or None if one cannot be met."""
     solved: list[SolvedPart] = []
@@ -133,9 +133,9 @@ def _solve_parts(
         def show(fraction: float) -> None:
             bar.update(done + min(fraction, 1.0) * part.tree.cells - bar.n)
 
-        effort.on_progress = show
+        budget.on_progress = show
         for part in work.parts:
-            program = _feasible_program(part, effort)
+            program = _feasible_program(part, budget)
             if program is None:
                 return None
             solved.append(solved_part(part, program, route(part, program), arcs))

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pdg_bridge._model.arrays import Floats
+from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.certificate import certify, lower_bound, score
 from pdg_bridge._solvers.dual import Point, evaluate
-from pdg_bridge._solvers.effort import Effort
 from pdg_bridge._solvers.newton.centring import TIGHT, centre
 from pdg_bridge._solvers.newton.linear import LinearSolver
 from pdg_bridge._solvers.newton.path import Path
@@ -36,13 +36,13 @@ class _Round(NamedTuple):
     distance: float  # from stationary
 
 
-def solve_cccp(program: Program, gamma: float, effort: Effort, restarts: int, seed: int | None) -> Outcome:
+def solve_cccp(program: Program, gamma: float, budget: Budget, restarts: int, seed: int | None) -> Outcome:
     """Descend from the stated tables, from a nudge of where that ends, and from each random restart."""
-    procedure = _Procedure(program, gamma, LinearSolver(effort))
+    procedure = _Procedure(program, gamma, LinearSolver(budget))
     random = np.random.default_rng(seed)
     best = procedure.descend(program.log_p)
     for start in range(1 + restarts):
-        effort.on_progress((1 + start) / (2 + restarts))
+        budget.on_progress((1 + start) / (2 + restarts))
         noise = random.standard_normal(len(program.log_p))
         found = procedure.descend(_SCATTER * noise if start else best.log_q + _NUDGE * noise)
         if found.score < best.score - _BETTER * (program.unit + abs(best.score)):
@@ -94,8 +94,8 @@ class _Procedure:
         return (self.program.alpha - self.concavity) * self.program.log_p + self.concavity * log_q
 
     def _round(self, log_q: Floats, point: Point) -> _Round:
-        self.linear.effort.check_time()
-        self.linear.effort.rounds += 1
+        self.linear.budget.check_time()
+        self.linear.budget.rounds += 1
         mass, row_mass = point.mass, point.row_mass
         q = np.divide(mass, row_mass, out=np.exp(log_q), where=(self.concavity > 0) & (row_mass > 1e-200))
         distance = float(np.max(row_mass * np.abs(q - np.exp(log_q))))

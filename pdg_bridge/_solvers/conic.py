@@ -14,9 +14,9 @@ import scipy.sparse as sparse
 from pdg_bridge._errors import ConvergenceError, ModelError
 from pdg_bridge._model.arrays import Floats, log
 from pdg_bridge._model.names import listing
+from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.certificate import certify, limit_lower_bound, lower_bound
 from pdg_bridge._solvers.dual import dual_at
-from pdg_bridge._solvers.effort import Effort
 from pdg_bridge._solvers.outcome import Outcome
 from pdg_bridge._solvers.program import Program
 from pdg_bridge._trees.passes import Calibration, calibrate, cell_masses
@@ -43,7 +43,7 @@ def checked_solver(solver: str | None) -> str:
     return name
 
 
-def solve_conic(program: Program, gamma: float, solver: str, effort: Effort) -> Outcome:
+def solve_conic(program: Program, gamma: float, solver: str, budget: Budget) -> Outcome:
     """Solve a convex program. `gamma` is 0 for 0+, which takes a second stage to break ties."""
     polytope = _Polytope(program)
     unit, hard, p = program.unit, program.hard, np.exp(program.log_p)
@@ -55,7 +55,7 @@ def solve_conic(program: Program, gamma: float, solver: str, effort: Effort) -> 
         cost += (weight[soft] / unit) @ (divergence - cp.multiply(program.log_p[soft], polytope.mass[soft]))
     if gamma:
         cost += gamma / unit * polytope.structural_cost(program.log_p)
-    mu = polytope.minimise(cost, polytope.conditionals_equal(p, hard), solver, effort)
+    mu = polytope.minimise(cost, polytope.conditionals_equal(p, hard), solver, budget)
 
     # The multipliers of mass = marginals(cells) are the slopes of the cost in mu(s,t), which are -gamma (base + u).
     scale = gamma or unit
@@ -64,8 +64,8 @@ def solve_conic(program: Program, gamma: float, solver: str, effort: Effort) -> 
     lower = lower_bound(dual, u) if gamma else limit_lower_bound(dual, u)
     doubt = None
     if not gamma:
-        effort.on_progress(0.5)
-        mu = _break_ties(polytope, mu, solver, effort)
+        budget.on_progress(0.5)
+        mu = _break_ties(polytope, mu, solver, budget)
         doubt = (
             "The conic route proves the inconsistency at 0+, but its marginals can be far off on all but small PDGs. "
             "method='newton' estimates their error."
@@ -78,7 +78,7 @@ def solve_conic(program: Program, gamma: float, solver: str, effort: Effort) -> 
     return Outcome(mu.conditional, certify(program, gamma, mu, lower, scale * u), scale * u, doubt=doubt)
 
 
-def _break_ties(polytope: "_Polytope", nu: Calibration, solver: str, effort: Effort) -> Calibration:
+def _break_ties(polytope: "_Polytope", nu: Calibration, solver: str, budget: Budget) -> Calibration:
     """Minimise SInc among the distributions that have nu's conditionals and nu's OInc.
 
     The published second stage asks only for the conditionals. That lets mu(S) move to rows where the tables
@@ -93,7 +93,7 @@ def _break_ties(polytope: "_Polytope", nu: Calibration, solver: str, effort: Eff
     slope = program.soft_beta / program.unit * (log_table - program.log_p)
     constraints = polytope.conditionals_equal(table, np.ones(len(mass), dtype=bool))
     constraints.append(slope @ polytope.mass <= slope @ mass + _OINC_SLACK)
-    mu = polytope.minimise(polytope.structural_cost(log_table), constraints, solver, effort)
+    mu = polytope.minimise(polytope.structural_cost(log_table), constraints, solver, budget)
     # The slack lends a trace of mass to cells that the first stage ruled out.
     kept = cell_masses(program.layout, nu) > _NO_MASS
     return calibrate(program.layout, np.zeros(len(mass)), np.where(kept, mu.log_conditional, -np.inf))
@@ -131,7 +131,7 @@ class _Polytope:
         return [self.mass[entries] == cp.multiply(table[entries], self.row_mass[entries])] if entries.any() else []
 
     def minimise(
-        self, cost: cp.Expression, constraints: list[cp.Constraint], solver: str, effort: Effort
+        self, cost: cp.Expression, constraints: list[cp.Constraint], solver: str, budget: Budget
     ) -> Calibration:
         """Solve, and return the exact distribution that has the result's clique conditionals."""
         problem = cp.Problem(cp.Minimize(cost), [self.link, self._agreement, *constraints])
@@ -140,20 +140,20 @@ class _Polytope:
 
         def run() -> tuple[Any, Any, Any]:
             data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
-            if solver in _TIME_OPTION and effort.time_left < np.inf:
-                options[_TIME_OPTION[solver]] = max(effort.time_left, _POLL)
+            if solver in _TIME_OPTION and budget.time_left < np.inf:
+                options[_TIME_OPTION[solver]] = max(budget.time_left, _POLL)
             result = chain.solve_via_data(problem, data, solver_opts=options)
             if solver == "SCS" and result["info"]["status_val"] == _SCS_INTERRUPTED:
                 raise KeyboardInterrupt  # SCS takes the signal for itself
             return result, chain, inverse
 
         try:
-            results = _interruptibly(run, effort)
+            results = _interruptibly(run, budget)
             with warnings.catch_warnings(action="ignore"):  # the certificate judges accuracy
                 problem.unpack_results(*results)
         except cp.SolverError as error:
             raise ConvergenceError(f"The conic solver {solver} failed on this PDG. {advice}") from error
-        effort.steps += problem.solver_stats.num_iters or 0
+        budget.steps += problem.solver_stats.num_iters or 0
         if self.cells.value is None or not np.isfinite(self.cells.value).all():
             raise ConvergenceError(f"The conic solver {solver} found no solution ({problem.status}). {advice}")
         cells = np.maximum(self.cells.value, _NO_MASS**2)
@@ -165,7 +165,7 @@ def _incidence(rows: Any, columns: Any, shape: tuple[int, int]) -> sparse.csr_ar
     return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
 
 
-def _interruptibly(call: Callable[[], Any], effort: Effort) -> Any:
+def _interruptibly(call: Callable[[], Any], budget: Budget) -> Any:
     """Run compiled code that never looks at signals in a thread, so that Ctrl-C and the time limit still work."""
     result: Future[Any] = Future()
 
@@ -179,9 +179,9 @@ def _interruptibly(call: Callable[[], Any], effort: Effort) -> Any:
     thread.start()
     try:
         while not wait([result], _POLL).done:
-            effort.check_time()
+            budget.check_time()
     finally:
         if not result.done():
             atexit.register(thread.join, _GRACE)
-    effort.check_time()
+    budget.check_time()
     return result.result()

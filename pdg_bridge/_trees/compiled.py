@@ -1,9 +1,13 @@
-"""The one way that functions are compiled."""
+"""The one way that functions are compiled, and the cache of their machine code."""
 
+import contextlib
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -11,10 +15,41 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and cache the result on disk if any cache folder can be written.
 
-    numba notices only changes to a kernel's own file, so a kernel must not call one from another file.
+    A kernel may use the kernels, constants and named tuples of any file in `kernel_sources`.
     """
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:
-        return numba.njit(**options)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    if compiled is not function:  # NUMBA_DISABLE_JIT leaves it as it is
+        with contextlib.suppress(RuntimeError):
+            compiled._cache = _KernelCache(function)
+    return compiled
+
+
+def kernel_sources(package: Path) -> dict[Path, bytes]:
+    """Return the files that machine code can depend on: those that mention this module, and this one."""
+    sources = {path: path.read_bytes() for path in sorted(package.rglob("*.py"))}
+    return {path: source for path, source in sources.items() if b"_trees.compiled" in source}
+
+
+_DIGEST = hashlib.sha256(b"".join(kernel_sources(Path(__file__).parent.parent).values())).hexdigest()[:12]
+
+
+class _KernelCache(FunctionCache):
+    """numba's own cache notices changes to a kernel's own file only, and trusts every file that it finds."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = IndexDataCacheFile(self.cache_path, f"{self._impl.filename_base}.{_DIGEST}", _DIGEST)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Return cached code, or None to have it compiled. A damaged file can make unpickling raise anything."""
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        """Store code if that is possible. A full disk only costs the next process a compile."""
+        with contextlib.suppress(Exception):
+            super().save_overload(signature, code)

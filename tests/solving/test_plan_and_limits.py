@@ -10,7 +10,7 @@ import pytest
 
 import pdg_bridge as pb
 from pdg_bridge import _progress
-from pdg_bridge._solvers.effort import Effort
+from pdg_bridge._solvers.budget import Effort
 from tests.support import generate, standard
 
 

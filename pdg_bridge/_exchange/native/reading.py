@@ -12,9 +12,9 @@ from pdg_bridge._errors import FormatError
 from pdg_bridge._exchange import files
 from pdg_bridge._exchange.checks import checked_model
 from pdg_bridge._exchange.importing import as_origin
+from pdg_bridge._exchange.misspellings import warn_of_alike_sources
 from pdg_bridge._exchange.native import syntax
 from pdg_bridge._exchange.native.names import decode
-from pdg_bridge._exchange.slips import warn_of_alike_sources
 from pdg_bridge._model.arrays import Floats, frozen
 from pdg_bridge._model.names import Name, listing, suggestion, variable_names
 from pdg_bridge._model.origin import Encoding, FactorModel, Origin

@@ -11,9 +11,9 @@ from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._reports import wording
 from pdg_bridge._reports.avoided import stake
-from pdg_bridge._reports.findings import Findings
+from pdg_bridge._reports.contents import Contents
 from pdg_bridge._reports.pictures.canvas import COLOURS, FONT_SIZE, GREY, INK, Canvas, add_legend, literal
-from pdg_bridge._reports.pictures.layering import Layout, lay_out
+from pdg_bridge._reports.pictures.layering import Placement, lay_out
 from pdg_bridge._reports.sections import headline, noise
 from pdg_bridge._solution import Solution
 
@@ -40,14 +40,14 @@ class _Node(NamedTuple):
     avoided: bool
 
 
-def draw_graph(canvas: Canvas, solution: Solution, findings: Findings, max_variables: int) -> "Axes":
+def draw_graph(canvas: Canvas, solution: Solution, contents: Contents, max_variables: int) -> "Axes":
     """Draw the variables, or the worst of them, and an arrow from each given variable of an arc to each target."""
     if not isinstance(max_variables, int) or max_variables < 1:
         raise ModelError(f"max_variables is {max_variables!r}. It must be a whole number from 1 up.")
     pdg = solution.pdg
     if not pdg.variables:
         raise ModelError("The PDG has no variables, so there is no graph to draw.")
-    nodes, worst = _nodes(pdg, findings)
+    nodes, worst = _nodes(pdg, contents)
     edges = _edges(pdg)
     shown = _cut(list(nodes), worst, list(edges), max_variables)
     number = {name: i for i, name in enumerate(shown)}
@@ -73,25 +73,28 @@ def draw_graph(canvas: Canvas, solution: Solution, findings: Findings, max_varia
     return ax
 
 
-def _nodes(pdg: PDG, findings: Findings) -> tuple[dict[Name, _Node], list[Name]]:
+def _nodes(pdg: PDG, contents: Contents) -> tuple[dict[Name, _Node], list[Name]]:
     """Return how each variable looks, and those in conflict with the worst first."""
     share: dict[Name, float] = defaultdict(float)
-    for arc in findings.arcs:
+    for arc in contents.arcs:
         for name in arc.targets:
             share[name] += arc.share / len(arc.targets)
     hidden: dict[Name, float] = defaultdict(float)
-    for row in findings.avoided:
+    for row in contents.avoided:
         for name in row.event:
             hidden[name] += stake(row)
-    vetoed = dict.fromkeys(name for cause in findings.causes for name in cause.event)
-    floor, oinc = noise(findings), findings.oinc
+    vetoed = dict.fromkeys(name for cause in contents.causes for name in cause.event)
+    floor, oinc = noise(contents), contents.oinc
     costly = {name: value for name, value in share.items() if value > floor}
     largest = max(costly.values(), default=1.0)
     outlined = _OUTLINED * max(hidden.values(), default=0.0)
     nodes = {}
     for name in pdg.variables:
         cost = costly.get(name, 0.0)
-        lines = [literal(wording.plain(name), _NAME_WIDTH), *([wording.nats(cost)] if cost > _LABELLED * oinc else [])]
+        lines = [
+            literal(wording.name_text(name), _NAME_WIDTH),
+            *([wording.nats(cost)] if cost > _LABELLED * oinc else []),
+        ]
         nodes[name] = _Node(
             lines, 1.0 if name in vetoed else math.sqrt(cost / largest), hidden.get(name, 0.0) > outlined
         )
@@ -128,7 +131,7 @@ def _text_width(text: str) -> float:
     return text_to_path.get_text_width_height_descent(text, FontProperties(size=FONT_SIZE), ismath=False)[0] / 72
 
 
-def _framed(canvas: Canvas, layout: Layout, widths: Sequence[float]) -> tuple["Axes", float]:
+def _framed(canvas: Canvas, layout: Placement, widths: Sequence[float]) -> tuple["Axes", float]:
     """Return bare Axes whose units are inches, and the factor by which the drawing must shrink to fit them."""
     reach = list(itertools.zip_longest(layout.x, widths, fillvalue=0.0))
     left, right = min(x - w / 2 for x, w in reach) - _MARGIN, max(x + w / 2 for x, w in reach) + _MARGIN
@@ -165,7 +168,7 @@ def _draw_node(ax: "Axes", node: _Node, x: float, y: float, width: float, scale:
 
 
 def _draw_edge(
-    ax: "Axes", layout: Layout, route: list[int], widths: Sequence[float], colour: str, scale: float
+    ax: "Axes", layout: Placement, route: list[int], widths: Sequence[float], colour: str, scale: float
 ) -> None:
     """Draw a curve that passes each layer upright, and meets each box on the side that it comes from."""
     from matplotlib.patches import FancyArrowPatch

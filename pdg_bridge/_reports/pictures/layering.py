@@ -15,7 +15,7 @@ _GAP = 0.14  # inches between neighbours in a layer
 _ROW_WIDTH = 9.0  # inches of boxes in one layer, past which further ones move down
 
 
-class Layout(NamedTuple):
+class Placement(NamedTuple):
     """Where each node goes, and the nodes that each edge passes through. Those past the real ones are bends."""
 
     x: list[float]  # in inches
@@ -23,7 +23,7 @@ class Layout(NamedTuple):
     routes: list[list[int]]  # for each edge, from its tail to its head
 
 
-def lay_out(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> Layout:
+def lay_out(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> Placement:
     """Place nodes of the given widths. Edges that close a cycle point upwards."""
     layer = _layers(widths, edges)
     routes = []
@@ -44,7 +44,7 @@ def lay_out(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> Layout
     x = _positions(rows, all_widths, above, below)
     for route in sorted(routes, key=len, reverse=True):
         _straighten(route[1:-1], x, [rows[layer[bend]] for bend in route[1:-1]], all_widths)
-    return Layout(x, layer, routes)
+    return Placement(x, layer, routes)
 
 
 def _layers(widths: Sequence[float], edges: Sequence[tuple[int, int]]) -> list[int]:

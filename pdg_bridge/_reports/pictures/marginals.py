@@ -10,7 +10,7 @@ from pdg_bridge._model.names import Name
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
 from pdg_bridge._reports import wording
-from pdg_bridge._reports.findings import Shift
+from pdg_bridge._reports.contents import MovedMarginal
 from pdg_bridge._reports.pictures.canvas import FONT_SIZE, Canvas, add_legend, literal, series_style, tidy
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _GAP = 0.6  # between variables, in bars
 _NAME_WIDTH = 26  # characters
 
 
-def most_moved(variables: Mapping[Name, Variable], moved: Sequence[Shift]) -> list[Name]:
+def most_moved(variables: Mapping[Name, Variable], moved: Sequence[MovedMarginal]) -> list[Name]:
     """Choose the variables for a picture: those that moved most or, if none did, the first."""
     names = list(dict.fromkeys(shift.variable for shift in moved) or variables)
     bars = np.cumsum([min(variables[name].size, _STATES) for name in names])
@@ -31,7 +31,7 @@ def most_moved(variables: Mapping[Name, Variable], moved: Sequence[Shift]) -> li
 
 
 def draw_marginals(
-    canvas: Canvas, compromise: Mapping[Name, Table], stated: Sequence[Shift], sources: Sequence[Name]
+    canvas: Canvas, compromise: Mapping[Name, Table], stated: Sequence[MovedMarginal], sources: Sequence[Name]
 ) -> "Axes":
     """Draw a bar for each state, and on it a mark for each source that has a view of it."""
     if not compromise:
@@ -57,7 +57,7 @@ def draw_marginals(
         handles += ax.plot(xs, ys, linestyle="", markersize=5, clip_on=False, **series_style(sources.index(source)))
         labels.append(wording.source_name(source))
 
-    ticks = [" = ".join(literal(wording.plain(part), _NAME_WIDTH) for part in pair) for pair in heights]
+    ticks = [" = ".join(literal(wording.name_text(part), _NAME_WIDTH) for part in pair) for pair in heights]
     ax.set_yticks(list(heights.values()), ticks)
     ax.set(xlim=(0, 1), ylim=(bottom + 0.7, -0.7))
     ax.set_xlabel("probability", fontsize=FONT_SIZE)
@@ -67,7 +67,7 @@ def draw_marginals(
     return ax
 
 
-def _states_to_draw(table: Table, stated: Sequence[Shift]) -> list[Name]:
+def _states_to_draw(table: Table, stated: Sequence[MovedMarginal]) -> list[Name]:
     """Return all of a variable's states or, of too many, those that moved most and then the likeliest."""
     probability = table.to_dict()
     change = dict.fromkeys(probability, 0.0)

@@ -39,7 +39,7 @@ _MOST_POLISHING = 25
 def newton_steps(point: Point, linear: LinearSolver, goal: float = 1.0) -> Iterator[Point]:
     """Yield one iterate after another, until no step lowers F. Steps are only rough unless `goal` needs more."""
     lambdas = np.full(len(point.u), FIRST_LAMBDA)
-    effort, products, slope = linear.effort, linear.effort.products, 0.0
+    budget, products, slope = linear.budget, linear.budget.products, 0.0
     for taken in itertools.count(1):
         g = point.gradient
         added = damping(lambdas, g, point.mass)
@@ -50,13 +50,13 @@ def newton_steps(point: Point, linear: LinearSolver, goal: float = 1.0) -> Itera
         accuracy = min(_ROUGH, max(_FINE, _CURVING * error, 0.3 * goal / error))
         step = linear.solve(hessian, -g, accuracy)
         slope = float(g @ step)
-        effort.steps += 1
+        budget.steps += 1
         full = advance(point, step)
         point, length = _line_search(point, step, full)
         if not length:
             return
         adapt(lambdas, g, full.gradient, length < 1)
-        linear.crawled |= taken > _SLOW_STEPS and effort.products > products + _SLOW_PRODUCTS
+        linear.crawled |= taken > _SLOW_STEPS and budget.products > products + _SLOW_PRODUCTS
         yield point
 
 

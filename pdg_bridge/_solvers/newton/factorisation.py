@@ -20,7 +20,7 @@ from pdg_bridge._trees.compiled import kernel
 from pdg_bridge._trees.layout import Layout
 
 
-class Factors(NamedTuple):
+class Cholesky(NamedTuple):
     """Each clique's eliminated matrix. Its rows are the differences, and then the groups' heaviest cells."""
 
     first_value: Ints  # for each clique, into `values`
@@ -42,22 +42,22 @@ def factorisation_cost(layout: Layout) -> tuple[float, float]:
     return work / (len(layout.reads) + 2 * len(layout.position) + layout.entries), 8 * elements
 
 
-def factorise(hessian: Curvature) -> Factors:
+def factorise(hessian: Curvature) -> Cholesky:
     """Eliminate the whole tree."""
     layout = hessian.layout
     first_cell = layout.first_cell[layout.first_group].astype(np.int64)
     first_value = np.zeros_like(first_cell)
     np.cumsum((first_cell[1:] - first_cell[:-1]) ** 2, out=first_value[1:])
     place = np.empty(len(layout.position), dtype=np.int64)
-    factors = Factors(first_value, np.zeros(first_value[-1]), place, hessian.free / hessian.diagonal)
-    _factorise(hessian, factors)
-    return factors
+    cholesky = Cholesky(first_value, np.zeros(first_value[-1]), place, hessian.free / hessian.diagonal)
+    _factorise(hessian, cholesky)
+    return cholesky
 
 
 @kernel
-def solve_factorised(hessian: Curvature, factors: Factors, b: Floats) -> Floats:
+def solve_factorised(hessian: Curvature, cholesky: Cholesky, b: Floats) -> Floats:
     """Return d with H d = b, to about 1e-16 of the condition number: d = (b - J' force) / D."""
-    first_entry, r, variance = hessian.first_entry, hessian.r, factors.variance
+    first_entry, r, variance = hessian.first_entry, hessian.r, cholesky.variance
     d, force = np.empty_like(b), np.zeros(hessian.layout.size)
     for row in range(len(first_entry) - 1):
         mean = 0.0
@@ -65,7 +65,7 @@ def solve_factorised(hessian: Curvature, factors: Factors, b: Floats) -> Floats:
             mean += r[i] * b[i] * variance[i]
         for i in range(first_entry[row], first_entry[row + 1]):
             d[i] = b[i] * variance[i] - mean
-    _substitute(hessian.layout, factors, d, force)
+    _substitute(hessian.layout, cholesky, d, force)
     for row in range(len(first_entry) - 1):
         total = 0.0
         for i in range(first_entry[row], first_entry[row + 1]):
@@ -76,22 +76,22 @@ def solve_factorised(hessian: Curvature, factors: Factors, b: Floats) -> Floats:
 
 
 @kernel
-def _factorise(hessian: Curvature, factors: Factors) -> None:
-    layout, place = hessian.layout, factors.place
+def _factorise(hessian: Curvature, cholesky: Cholesky) -> None:
+    layout, place = hessian.layout, cholesky.place
     first_cell, first_group = layout.first_cell, layout.first_group
     # Cov(J d)[i, j] = variance[i] [i = j] + half[i] + half[j], within a row.
     half = np.empty(layout.entries)
     for row in range(len(hessian.first_entry) - 1):
         shared = 0.0
         for i in range(hessian.first_entry[row], hessian.first_entry[row + 1]):
-            shared += hessian.r[i] ** 2 * factors.variance[i]
+            shared += hessian.r[i] ** 2 * cholesky.variance[i]
         for i in range(hessian.first_entry[row], hessian.first_entry[row + 1]):
-            half[i] = shared / 2 - hessian.r[i] * factors.variance[i]
+            half[i] = shared / 2 - hessian.r[i] * cholesky.variance[i]
     sender, sender_row = np.full(layout.size, -1), np.zeros(layout.size, np.int64)
     for k in range(len(layout.width)):
         start, groups = first_cell[first_group[k]], first_group[k + 1] - first_group[k]
         n, width = np.int64(first_cell[first_group[k + 1]]) - start, layout.width[k]
-        matrix = factors.values[factors.first_value[k] : factors.first_value[k + 1]].reshape((n, n))
+        matrix = cholesky.values[cholesky.first_value[k] : cholesky.first_value[k + 1]].reshape((n, n))
         heaviest, noise, inputs = np.empty(n - groups, np.int64), np.empty(n), np.empty((width, n), np.int64)
         differences = 0
         for g in range(first_group[k], first_group[k + 1]):
@@ -110,9 +110,9 @@ def _factorise(hessian: Curvature, factors: Factors) -> None:
             sender[layout.slot[g]], sender_row[layout.slot[g]] = k, last
         for j in range(width):
             if inputs[j, 0] < layout.entries:
-                _add_table(matrix, inputs[j], hessian.row, half, factors.variance)
+                _add_table(matrix, inputs[j], hessian.row, half, cholesky.variance)
             else:
-                _add_message(matrix, inputs[j], sender, sender_row, factors)
+                _add_message(matrix, inputs[j], sender, sender_row, cholesky)
         _eliminate(matrix, heaviest, noise)
         for g in range(groups):
             matrix[differences + g, differences + g] -= 1 / hessian.mass[layout.slot[first_group[k] + g]]
@@ -133,7 +133,7 @@ def _add_table(matrix: Floats, entry: Ints, row: Ints, half: Floats, variance: F
 
 
 @kernel
-def _add_message(matrix: Floats, slot: Ints, sender: Ints, sender_row: Ints, factors: Factors) -> None:
+def _add_message(matrix: Floats, slot: Ints, sender: Ints, sender_row: Ints, cholesky: Cholesky) -> None:
     """Add the covariance of one child's message. A separator state that the child has dropped sends nothing."""
     n, child = len(slot), -1
     rows, sent = np.empty(n, np.uint64), np.empty(n)
@@ -141,11 +141,11 @@ def _add_message(matrix: Floats, slot: Ints, sender: Ints, sender_row: Ints, fac
         rows[a], sent[a] = sender_row[slot[a]], sender[slot[a]] >= 0
         child = max(child, sender[slot[a]])
     if child >= 0:
-        first = factors.first_value[child]
-        size = round(math.sqrt(factors.first_value[child + 1] - first))
+        first = cholesky.first_value[child]
+        size = round(math.sqrt(cholesky.first_value[child + 1] - first))
         for a in range(n):
             if sent[a]:
-                line, source = matrix[a], factors.values[first + np.int64(rows[a]) * size :]
+                line, source = matrix[a], cholesky.values[first + np.int64(rows[a]) * size :]
                 for b in range(n):
                     line[b] += sent[b] * source[rows[b]]
 
@@ -185,9 +185,9 @@ def _eliminate(matrix: Floats, heaviest: Ints, noise: Floats) -> None:
 
 
 @kernel
-def _substitute(layout: Layout, factors: Factors, prior_mean: Floats, force: Floats) -> None:
+def _substitute(layout: Layout, cholesky: Cholesky, prior_mean: Floats, force: Floats) -> None:
     """Pass the means up the tree, and pass down the force that the observations put on each input."""
-    first_cell, first_group, place, reads = layout.first_cell, layout.first_group, factors.place, layout.reads
+    first_cell, first_group, place, reads = layout.first_cell, layout.first_group, cholesky.place, layout.reads
     mean, rows = np.zeros(layout.size), np.empty(len(place))
     for i in range(layout.entries):
         mean[i] = prior_mean[i]
@@ -209,7 +209,7 @@ def _substitute(layout: Layout, factors: Factors, prior_mean: Floats, force: Flo
                 if place[c] != offset + g:
                     y[place[c]] -= y[offset + g]
         for a in range(offset + first_group[k]):
-            line, rest = factors.values[factors.first_value[k] + a * (n + 1) :], y[a:]
+            line, rest = cholesky.values[cholesky.first_value[k] + a * (n + 1) :], y[a:]
             solved = rest[0] / line[0]
             for b in range(n - a):
                 rest[b] -= solved * line[b]
@@ -227,7 +227,7 @@ def _substitute(layout: Layout, factors: Factors, prior_mean: Floats, force: Flo
         for g in range(first_group[k], first_group[k + 1]):
             y[offset + g] = force[layout.slot[g]]
         for a in range(offset + first_group[k] - 1, -1, -1):
-            line, rest = factors.values[factors.first_value[k] + a * (n + 1) :], y[a:]
+            line, rest = cholesky.values[cholesky.first_value[k] + a * (n + 1) :], y[a:]
             total = rest[0]
             for b in range(1, n - a):
                 total -= line[b] * rest[b]

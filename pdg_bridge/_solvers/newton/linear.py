@@ -3,14 +3,16 @@
 import numpy as np
 
 from pdg_bridge._model.arrays import Floats
-from pdg_bridge._solvers.effort import Effort
+from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.newton.curvature import Curvature, Search, conjugate_rounds, scratch_for
-from pdg_bridge._solvers.newton.factorisation import Factors, factorisation_cost, factorise, solve_factorised
+from pdg_bridge._solvers.newton.factorisation import Cholesky, factorisation_cost, factorise, solve_factorised
 
 _MOST_PRODUCTS = 1000  # for one system with the diagonal preconditioner
 _MOST_REFINEMENTS = 20  # for one system with the factorisation, whose only error is rounding
 _READS_AT_ONCE = 10**7  # about a hundredth of a second, between looks at the clock and at Ctrl-C
-_CHEAP = 1e5  # bytes of factors; so small a system is factorised at once, as a Python call costs more than its work
+_CHEAP = (
+    1e5  # bytes of Cholesky factors; so small a system is factorised at once, as a Python call costs more than its work
+)
 
 
 class LinearSolver:
@@ -20,45 +22,45 @@ class LinearSolver:
     preconditioner needs ever more products as gamma falls, while the factorisation gets cheaper as cells vanish.
     """
 
-    def __init__(self, effort: Effort) -> None:
-        self.effort = effort
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
         self.crawled = False  # whether a centring on this path has been slow enough to call for the barrier
         self._expected_products = 0.0
 
     def solve(self, hessian: Curvature, b: Floats, accuracy: float) -> Floats:
         """Return d with H d = b, to a relative `accuracy` in the preconditioned norm."""
         cost, memory = factorisation_cost(hessian.layout)
-        affordable = memory <= self.effort.spare_memory
+        affordable = memory <= self.budget.spare_memory
         if not (affordable and (cost <= self._expected_products or memory < _CHEAP)):
-            budget = int(min(cost + 1, _MOST_PRODUCTS)) if affordable else _MOST_PRODUCTS
-            before = self.effort.products
-            d, converged = self._conjugate_gradients(hessian, b, None, accuracy, budget)
-            spent = self.effort.products - before
+            most = int(min(cost + 1, _MOST_PRODUCTS)) if affordable else _MOST_PRODUCTS
+            before = self.budget.products
+            d, converged = self._conjugate_gradients(hessian, b, None, accuracy, most)
+            spent = self.budget.products - before
             self._expected_products = spent if converged else self._expected_products + spent
             if converged or not affordable or cost > self._expected_products:
                 return d
-        self.effort.factorisations += 1
+        self.budget.factorisations += 1
         self._expected_products = min(1.1 * self._expected_products, _MOST_PRODUCTS)
         return self._conjugate_gradients(hessian, b, factorise(hessian), accuracy, _MOST_REFINEMENTS)[0]
 
     def _conjugate_gradients(
-        self, hessian: Curvature, b: Floats, factors: Factors | None, accuracy: float, budget: int
+        self, hessian: Curvature, b: Floats, cholesky: Cholesky | None, accuracy: float, most: int
     ) -> tuple[Floats, bool]:
-        """Return d, and whether it is accurate. Without factors, the preconditioner is the diagonal."""
-        first = solve_factorised(hessian, factors, b) if factors else b / (hessian.mass[: len(b)] + hessian.diagonal)
+        """Return d, and whether it is accurate. Without `cholesky`, the preconditioner is the diagonal."""
+        first = solve_factorised(hessian, cholesky, b) if cholesky else b / (hessian.mass[: len(b)] + hessian.diagonal)
         search = Search(np.zeros(len(b)), b.copy(), first, np.zeros(len(b)), np.ones(1), scratch_for(hessian.layout))
         goal = accuracy**2 * float(b @ first)
-        at_once = 1 if factors else 1 + _READS_AT_ONCE // len(hessian.layout.reads)
-        for spent in range(0, budget, at_once):
-            self.effort.check_time()
-            rounds, broken = conjugate_rounds(hessian, search, goal, min(at_once, budget - spent))
-            self.effort.products += rounds
+        at_once = 1 if cholesky else 1 + _READS_AT_ONCE // len(hessian.layout.reads)
+        for spent in range(0, most, at_once):
+            self.budget.check_time()
+            rounds, broken = conjugate_rounds(hessian, search, goal, min(at_once, most - spent))
+            self.budget.products += rounds
             if broken:
                 break
-            if factors:
-                if search.residual**2 @ factors.variance < goal:  # H is at least its added diagonal
+            if cholesky:
+                if search.residual**2 @ cholesky.variance < goal:  # H is at least its added diagonal
                     return search.d, True
-                search.preconditioned[:] = solve_factorised(hessian, factors, search.residual)
-            if rounds < min(at_once, budget - spent) or search.residual @ search.preconditioned < goal:
+                search.preconditioned[:] = solve_factorised(hessian, cholesky, search.residual)
+            if rounds < min(at_once, most - spent) or search.residual @ search.preconditioned < goal:
                 return search.d, True
         return search.d, False

@@ -104,7 +104,7 @@ class Path:
         if first or gamma >= self.waypoint.gamma or gamma >= _WAYPOINT_EPS * self._strongest:
             self.waypoint = Waypoint(gamma, point.dual.eps, point.u, self._trail)
         if self._start > self._target:
-            self.linear.effort.on_progress(math.log(self._start / gamma) / math.log(self._start / self._target))
+            self.linear.budget.on_progress(math.log(self._start / gamma) / math.log(self._start / self._target))
 
     def _predict(self, lowest: float) -> Point:
         """Guess the next point by extrapolating u linearly in 1 / gamma or, if that is poor, by keeping r."""

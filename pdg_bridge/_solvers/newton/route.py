@@ -3,9 +3,9 @@
 import numpy as np
 
 from pdg_bridge._model.score import FEASIBILITY
+from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.certificate import Certificate, certify, limit_lower_bound, lower_bound
 from pdg_bridge._solvers.dual import Point, evaluate
-from pdg_bridge._solvers.effort import Effort
 from pdg_bridge._solvers.newton.centring import polish
 from pdg_bridge._solvers.newton.linear import LinearSolver
 from pdg_bridge._solvers.newton.path import Path
@@ -20,10 +20,10 @@ _STALLED = 1e-7  # a last gradient above this means that the steps broke down
 _NEARLY_HARD = 1e-7  # an eps at which a hard arc leaves visible mass on the states that it rules out
 
 
-def solve_newton(program: Program, gamma: float, tolerance: float, effort: Effort, warm: Waypoint | None) -> Outcome:
+def solve_newton(program: Program, gamma: float, tolerance: float, budget: Budget, warm: Waypoint | None) -> Outcome:
     """Solve a convex program. `gamma` is 0 for 0+. If the usual path stalls, a careful one gets a turn."""
     for careful in (False, True):
-        path = Path(program, gamma or _LIMIT_GAMMA * program.unit, LinearSolver(effort), careful=careful)
+        path = Path(program, gamma or _LIMIT_GAMMA * program.unit, LinearSolver(budget), careful=careful)
         path.begin(None if careful else warm)
         outcome = _follow(path, gamma, tolerance)
         if not outcome.shortfall and outcome.certificate.residual <= FEASIBILITY:

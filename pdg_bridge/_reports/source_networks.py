@@ -17,7 +17,7 @@ from pdg_bridge._model.sharing import unshared_alpha
 from pdg_bridge._solution import Solution
 
 
-class View:
+class SourceNetwork:
     """Some arcs that form a Bayesian network, by position and with parents first, and any other priors."""
 
     def __init__(self, solution: Solution, network: dict[int, Arc], priors: Sequence[Arc] = ()) -> None:
@@ -50,7 +50,7 @@ class View:
         return Distribution(Network(variables, conditionals), variables=variables, memory_limit=self._memory_limit)
 
 
-class Views:
+class SourceNetworks:
     """Each source's arcs, read as far as they go as a Bayesian network.
 
     A variable is in that network if just one of the source's full tables explains it, and its parents are in the
@@ -62,17 +62,17 @@ class Views:
         by_source: dict[Name, dict[int, Arc]] = defaultdict(dict)
         for position, arc in enumerate(solution.pdg.arcs):
             by_source[arc.source][position] = arc
-        self.by_source: dict[Name, View] = {}
+        self.by_source: dict[Name, SourceNetwork] = {}
         for source, arcs in by_source.items():
             network = _parents_first(_unrivalled(arcs))
             priors = [arc for i, arc in arcs.items() if not arc.given and i not in network]
-            self.by_source[source] = View(solution, network, priors)
+            self.by_source[source] = SourceNetwork(solution, network, priors)
 
     def joints(self, scopes: Sequence[tuple[Name, ...]]) -> list[list[Floats]]:
         """Return, for each scope, its table by each source that covers it or, if none does, by the patchwork."""
         found: list[list[Floats]] = [[] for _ in scopes]
 
-        def add(view: View, chosen: list[int]) -> None:
+        def add(view: SourceNetwork, chosen: list[int]) -> None:
             for i, joint in zip(chosen, view.distribution._joints([scopes[i] for i in chosen]), strict=True):
                 found[i].append(joint)
 
@@ -84,14 +84,14 @@ class Views:
         return found
 
     @cached_property
-    def _patchwork(self) -> View:
+    def _patchwork(self) -> SourceNetwork:
         """A network over everything, from the first table that fits each variable. What no table states is uniform."""
         pdg = self._solution.pdg
         stated = sorted((arc for arc in pdg.arcs if arc.beta), key=lambda arc: not unshared_alpha(arc))
         explained = {name for arc in stated for name in arc.targets}
         uniform = [Arc((v.name,), (), np.full(v.size, 1 / v.size), 0.0, 0.0, None) for v in pdg.variables.values()]
         roots = [arc for arc in uniform if arc.targets[0] not in explained]
-        return View(self._solution, _parents_first(dict(enumerate([*roots, *map(_filled, stated), *uniform]))))
+        return SourceNetwork(self._solution, _parents_first(dict(enumerate([*roots, *map(_filled, stated), *uniform]))))
 
 
 def _unrivalled(arcs: Mapping[int, Arc]) -> dict[int, Arc]:

@@ -75,7 +75,7 @@ class WhatIf:
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         more = wording.counted(len(events) - _PRINTED_STATES, "more state") if len(events) > _PRINTED_STATES else ""
         lines = [
-            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:]), wording.plain(note)]).rstrip()
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:]), wording.name_text(note)]).rstrip()
             for row, note in zip(table, [more, *self.notes], strict=True)
         ]
         return "\n".join([self._question(), *lines] if self.evidence else lines)
@@ -89,7 +89,7 @@ class WhatIf:
         return wording.table_name([variable.name for variable in self.query], wording.states(self.evidence))
 
     def _events(self) -> list[str]:
-        each = [[f"{wording.plain(v.name)}={wording.plain(state)}" for state in v.states] for v in self.query]
+        each = [[f"{wording.name_text(v.name)}={wording.name_text(state)}" for state in v.states] for v in self.query]
         return [", ".join(event) for event in itertools.product(*each)] if each else []
 
     def _probabilities(self) -> Floats:

@@ -11,7 +11,7 @@ from pdg_bridge._model.variable import Variable
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class MergeInput:
     """The variables and arcs that came in under the key `name`."""
 
     name: Name

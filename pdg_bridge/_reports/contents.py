@@ -75,7 +75,7 @@ class AvoidedRow(NamedTuple):
     row_probability: float
 
 
-class Shift(NamedTuple):
+class MovedMarginal(NamedTuple):
     """One state's probability by a source alone, and in the compromise."""
 
     source: Name
@@ -106,7 +106,7 @@ class Cause(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Findings:
+class Contents:
     """All the records of one report, each kind with the most important first."""
 
     sources: Sequence[SourceShare] = ()
@@ -114,7 +114,7 @@ class Findings:
     rows: Sequence[RowShare] = ()
     entries: Sequence[Entry] = ()
     avoided: Sequence[AvoidedRow] = ()
-    moved: Sequence[Shift] = ()
+    moved: Sequence[MovedMarginal] = ()
     dependences: Sequence[Dependence] = ()
     causes: Sequence[Cause] = ()
     notes: Sequence[str] = ()  # what the reader must know before trusting the rest
@@ -131,7 +131,7 @@ RECORDS: dict[str, type[tuple]] = {
     "rows": RowShare,
     "entries": Entry,
     "avoided": AvoidedRow,
-    "moved": Shift,
+    "moved": MovedMarginal,
     "dependences": Dependence,
     "causes": Cause,
 }

@@ -1,7 +1,7 @@
 """Passes over a layout for many cases at once.
 
-The buffer begins with *probes*: table entries that each case sets for itself. A case is one row of `probes`, and its
-answer replaces that row.
+The buffer begins with *indicators*: table entries that each case sets for itself. A case is one row of `indicators`,
+and its answer replaces that row.
 """
 
 import math
@@ -12,23 +12,23 @@ from pdg_bridge._model.arrays import Bools, Floats
 from pdg_bridge._trees.compiled import kernel
 from pdg_bridge._trees.layout import Layout
 
-# In a Bayesian network whose probes are at most 1, no message and no derivative by a message is above 1. So all that
-# underflow can lose is 1e-308 for each cell, which is nothing beside a total above this.
+# In a Bayesian network whose indicators are at most 1, no message and no derivative by a message is above 1. So all
+# that underflow can lose is 1e-308 for each cell, which is nothing beside a total above this.
 SAFE_TOTAL = 1e-250
 
 
 @kernel
-def sum_product(layout: Layout, buffer: Floats, probes: Floats, log_totals: Floats, distribute: bool) -> None:
-    """Find each case's log total and, with `distribute`, the probability of each probe.
+def sum_product(layout: Layout, buffer: Floats, indicators: Floats, log_totals: Floats, distribute: bool) -> None:
+    """Find each case's log total and, with `distribute`, the probability of each indicator.
 
     Up, a group's message is the sum over its cells of the product of their reads. Down, a cell's mass is that product
     times its group's mass over its group's message. A case that underflow may have spoilt gets NaN and keeps its row.
     """
     first_group, first_cell, reads, slot = layout.first_group, layout.first_cell, layout.reads, layout.slot
     cells, mass = np.empty(len(layout.position)), np.empty(len(buffer))
-    for case in range(len(probes)):
-        for i in range(probes.shape[1]):
-            buffer[i] = probes[case, i]
+    for case in range(len(indicators)):
+        for i in range(indicators.shape[1]):
+            buffer[i] = indicators[case, i]
         log_total, read = 0.0, np.uint64(0)
         for k in range(len(layout.width)):
             width, message = np.uint64(layout.width[k]), 0.0
@@ -64,22 +64,22 @@ def sum_product(layout: Layout, buffer: Floats, probes: Floats, log_totals: Floa
                     for j in range(read, read + width):
                         mass[reads[j]] += here
                     read += width
-        for i in range(probes.shape[1]):
-            probes[case, i] = mass[i]
+        for i in range(indicators.shape[1]):
+            indicators[case, i] = mass[i]
 
 
 @kernel
-def max_product(layout: Layout, buffer: Floats, probes: Floats, log_totals: Floats, maximise: Bools) -> None:
+def max_product(layout: Layout, buffer: Floats, indicators: Floats, log_totals: Floats, maximise: Bools) -> None:
     """Pass up in logarithms, with the maximum at the cliques in `maximise` and log sum exp at the others.
 
-    Then trace the best cells back from the roots. The probes that they read become 1, and the others 0. The trace
+    Then trace the best cells back from the roots. The indicators that they read become 1, and the others 0. The trace
     means something down to the first clique that was summed.
     """
     first_group, first_cell, reads, slot = layout.first_group, layout.first_cell, layout.reads, layout.slot
     best_read, picked = np.empty(len(slot), np.int64), np.empty(len(buffer))
-    for case in range(len(probes)):
-        for i in range(probes.shape[1]):
-            buffer[i] = probes[case, i]
+    for case in range(len(indicators)):
+        for i in range(indicators.shape[1]):
+            buffer[i] = indicators[case, i]
         log_total, read = 0.0, 0
         for k in range(len(layout.width)):
             width, top = layout.width[k], -math.inf
@@ -109,5 +109,5 @@ def max_product(layout: Layout, buffer: Floats, probes: Floats, log_totals: Floa
                     for j in range(best_read[g], best_read[g] + layout.width[k]):
                         picked[reads[j]] = 1.0
                     break
-        for i in range(probes.shape[1]):
-            probes[case, i] = picked[i]
+        for i in range(indicators.shape[1]):
+            indicators[case, i] = picked[i]

@@ -9,7 +9,7 @@ from pdg_bridge._errors import LimitError
 
 
 @dataclass
-class Effort:
+class Budget:
     """What one solve has spent, and may spend. Solvers report to it and never print."""
 
     time_limit: float = math.inf  # seconds

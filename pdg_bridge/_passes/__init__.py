@@ -1,0 +1,1 @@
+"""Every way of passing messages over a clique tree."""
