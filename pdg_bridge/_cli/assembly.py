@@ -12,7 +12,7 @@ from pdg_bridge._errors import AlignmentError, ModelError
 from pdg_bridge._exchange import load
 from pdg_bridge._exchange.misspellings import warn_of_alike_sources
 from pdg_bridge._merging import from_data, merge
-from pdg_bridge._merging.inputs import Part, checked_keys
+from pdg_bridge._merging.inputs import MergeInput, checked_keys
 from pdg_bridge._merging.mismatches import StateMismatchError
 from pdg_bridge._merging.naming import name_sources
 from pdg_bridge._model.names import Name
@@ -67,7 +67,7 @@ def assemble(paths: Mapping[str, Path], config: Config) -> PDG:
 
 def _network_sources(models: Mapping[str, PDG]) -> list[Name]:
     """Return each file's name, and the names that the sources inside saved PDGs will have after the merge."""
-    parts = name_sources([Part(name, pdg.variables, pdg.arcs, pdg.latents) for name, pdg in models.items()])
+    parts = name_sources([MergeInput(name, pdg.variables, pdg.arcs, pdg.latents) for name, pdg in models.items()])
     return [*models, *(arc.source for part in parts for arc in part.arcs)]
 
 
