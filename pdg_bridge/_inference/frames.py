@@ -3,35 +3,23 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from pdg_bridge._errors import ModelError, UnknownStateError
+from pdg_bridge._cases import MISSING, query_cases
 from pdg_bridge._model.arrays import Floats, Ints
-from pdg_bridge._model.names import Name, is_known, variable_names
+from pdg_bridge._model.names import Name
 from pdg_bridge._model.variable import Variable
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MISSING = -1
+__all__ = ["MISSING", "probabilities_frame", "read_cases", "row_label", "states_frame"]
 
 
 def read_cases(
     frame: "pd.DataFrame", variables: Sequence[Variable], numbers: Mapping[Name, int]
 ) -> tuple[tuple[int, ...], Ints]:
     """Return the variable of each column, and each cell's state number or MISSING."""
-    import pandas as pd
-
-    if not isinstance(frame, pd.DataFrame):
-        raise ModelError(
-            f"The cases must be a DataFrame with a column for each variable, not a {type(frame).__name__}."
-        )
-    columns = tuple(numbers[name] for name in variable_names(list(frame.columns), numbers, "The cases' columns"))
-    largest = max((variable.size for variable in variables), default=1)
-    codes = np.empty(frame.shape, dtype=np.min_scalar_type(-largest))
-    for j, (_, column) in enumerate(frame.items()):
-        codes[:, j] = _codes(column, variables[columns[j]])
-    return columns, codes
+    cases = query_cases(frame, {variable.name: variable for variable in variables})
+    return cases.columns(numbers), cases.codes
 
 
 def row_label(index: "pd.Index", position: int) -> str:
@@ -59,10 +47,12 @@ def probabilities_frame(variables: Sequence[Variable], values: Floats, index: An
     """Return a frame whose columns are (variable, state), without copying the values."""
     import pandas as pd
 
-    states = list(dict.fromkeys(state for variable in variables for state in variable.states))
-    position = {state: i for i, state in enumerate(states)}
+    # True equals 1, so they share a label. Only an index of objects then finds it under both.
+    every = [state for variable in variables for state in variable.states]
+    position = {state: i for i, state in enumerate(dict.fromkeys(every))}
+    states = pd.Index(list(position), dtype=_labels(every).dtype, tupleize_cols=False)
     columns = pd.MultiIndex(
-        levels=[_labels([variable.name for variable in variables]), _labels(states)],
+        levels=[_labels([variable.name for variable in variables]), states],
         codes=[
             [j for j, variable in enumerate(variables) for _ in variable.states],
             [position[state] for variable in variables for state in variable.states],
@@ -78,22 +68,3 @@ def _labels(names: Sequence[Name]) -> "pd.Index":
 
     mixed = len(set(map(type, names))) > 1
     return pd.Index(list(names), dtype=object if mixed else None, tupleize_cols=False)
-
-
-def _codes(column: "pd.Series", variable: Variable) -> Ints:
-    import pandas as pd
-
-    try:
-        found, values = pd.factorize(column)
-    except TypeError:
-        raise ModelError(f"The column {variable.name!r} holds lists or arrays. Put one state in each cell.") from None
-    known = []
-    for i, value in enumerate(values.tolist()):
-        try:
-            known.append(MISSING if value == "" and not is_known("", variable.states) else variable.index(value))
-        except UnknownStateError as error:
-            raise UnknownStateError(f"Row {row_label(column.index, int(np.argmax(found == i)))}: {error}") from None
-    codes = np.array([*known, MISSING])[found]
-    if None in variable.states:
-        codes[np.array([value is None for value in column], dtype=bool)] = variable.index(None)
-    return codes

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pdg_bridge._errors import LimitError, ModelError, PDGWarning, UnknownVariableError
+from pdg_bridge._cases import MISSING, Cases, read_cases
+from pdg_bridge._cases.cases import missing_columns
+from pdg_bridge._errors import LimitError, ModelError, PDGWarning
 from pdg_bridge._exchange import to_pdg
 from pdg_bridge._limits import MEMORY_LIMIT, format_bytes
-from pdg_bridge._merging.cases import Cases, read_cases
-from pdg_bridge._merging.coding import MISSING, coded
-from pdg_bridge._merging.inputs import checked_keys
 from pdg_bridge._model.arc import label
 from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._model.names import Name, check_hashable, is_known, listing, suggestion
@@ -49,6 +48,7 @@ def from_data(
     rename: Mapping[Name, Name] | None = None,
     states: Mapping[Name, Mapping[Name, Name]] | None = None,
     missing: Collection[Name] | None = None,
+    weights: Any = None,
 ) -> PDG:
     """Return a PDG of the tables that a DataFrame or a CSV file gives, ready to merge.
 
@@ -67,17 +67,16 @@ def from_data(
     smoothing, beta = checked_weight(smoothing, "smoothing"), checked_weight(beta, "beta", infinite=True)
     if cases_per_beta is not None and checked_weight(cases_per_beta, "cases_per_beta") == 0:
         raise ModelError("cases_per_beta is 0. Give the number of cases that deserve a beta of 1, such as 100.")
-    if missing is not None and (isinstance(missing, str | Mapping) or not isinstance(missing, Collection)):
-        raise ModelError(f"missing is {missing!r}. It must be a list of values, such as ['NA', -99].")
     if families is not None and like is not None:
         raise ModelError("Both `like` and `families` choose the tables. Give only one.")
     chosen = _source_families(reference, like) if families is None else _listed_families(families, reference)
     wanted = dict.fromkeys(name for family in chosen for name in family.variables)
-    cases = read_cases(data, wanted, _checked_map(rename, "rename"))
-    states = checked_keys(states, wanted, "states", "variable", UnknownVariableError)
-    states = {name: _checked_map(changes, f"states for {name!r}") for name, changes in states.items()}
+    options = {"weights": weights, "rename": rename, "states": states, "missing": missing}
+    cases = read_cases(data, reference.variables, wanted=wanted, **options)
     _check_columns(cases, chosen, all_needed=families is not None)
-    variables, codes = coded(cases, reference.variables, states, missing)
+    variables = {variable.name: variable for variable in cases.variables}
+    codes = dict(zip(variables, cases.codes.T.copy(), strict=True))
+    title = cases.sheet.title
     explained = {name for arc in reference.arcs if unshared_alpha(arc) > 0 for name in arc.targets}
 
     pdg, skipped = PDG(), []
@@ -86,7 +85,7 @@ def from_data(
             skipped.append(f"{family}, with no column for {listing(absent)}")
             continue
         shape = [variables[name].size for name in family.variables]
-        counts = _counts(family, [codes[name] for name in family.variables], shape)
+        counts = _counts(family, [codes[name] for name in family.variables], shape, cases.weights)
         if not counts.any():
             skipped.append(f"{family}, with no complete case")
             continue
@@ -97,9 +96,9 @@ def from_data(
         table = _frequencies(counts, smoothing, fill=own_alpha != 0).reshape(shape)
         pdg._append(*pdg._ends(family.targets, family.given, source), table, own_alpha, own_beta, source, partial=True)
     if not pdg.arcs:
-        raise ModelError(f"{cases.title} gives no table: {'; '.join(skipped)}. Choose smaller families, or add cases.")
+        raise ModelError(f"{title} gives no table: {'; '.join(skipped)}. Choose smaller families, or add cases.")
     if skipped:
-        warnings.warn(f"{cases.title} gives no table for {'; '.join(skipped)}.", PDGWarning, stacklevel=2)
+        warnings.warn(f"{title} gives no table for {'; '.join(skipped)}.", PDGWarning, stacklevel=2)
     return pdg
 
 
@@ -126,26 +125,14 @@ def _listed_families(families: Any, model: PDG) -> list[_Family]:
     return listed
 
 
-def _checked_map(changes: Any, where: str) -> Mapping[Name, Name]:
-    if not isinstance(changes, Mapping | None):
-        raise ModelError(f"{where} is {changes!r}. It must map the data's words to the model's.")
-    for new in (changes or {}).values():
-        check_hashable(new, f"{where}: the new name")
-    return changes or {}
-
-
 def _check_columns(cases: Cases, families: Sequence[_Family], *, all_needed: bool) -> None:
     """Refuse data that lacks a column for a family that the user listed, or for every one of a source's families."""
-    absent = [[name for name in family.variables if name not in cases.columns] for family in families]
+    absent = [[name for name in family.variables if name not in cases.sheet.columns] for family in families]
     if (any if all_needed else all)(absent):
-        names = dict.fromkeys(name for names in absent for name in names)
-        raise UnknownVariableError(
-            f"{cases.title} has no column for {listing(names)}. Its header is {listing(cases.header)}. "
-            "Correct the header, or map columns to variables with `rename`."
-        )
+        raise missing_columns(cases.sheet, dict.fromkeys(name for names in absent for name in names))
 
 
-def _counts(family: _Family, codes: Sequence[Ints], shape: Sequence[int]) -> Floats:
+def _counts(family: _Family, codes: Sequence[Ints], shape: Sequence[int], weights: Floats) -> Floats:
     """Count the complete cases, in a matrix with a row for each joint state of the given variables."""
     cells = math.prod(shape)
     if cells * _BYTES_PER_CELL > MEMORY_LIMIT:
@@ -154,7 +141,7 @@ def _counts(family: _Family, codes: Sequence[Ints], shape: Sequence[int]) -> Flo
             f"{format_bytes(MEMORY_LIMIT)}. Give it fewer parents, or fewer states."
         )
     complete = np.all([column != MISSING for column in codes], axis=0)
-    counts = np.bincount(np.ravel_multi_index([column[complete] for column in codes], shape), minlength=cells)
+    counts = np.bincount(np.ravel_multi_index(codes, shape, mode="clip"), weights * complete, minlength=cells)
     return counts.astype(np.float64).reshape(math.prod(shape[: len(family.given)]), -1)
 
 
