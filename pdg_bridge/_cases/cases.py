@@ -1,6 +1,5 @@
 """From a DataFrame or a file to coded cases."""
 
-import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,10 +10,11 @@ from pdg_bridge._cases.coding import MISSING, CodedColumn, ColumnCoder
 from pdg_bridge._cases.sheets import Sheet, read_sheet
 from pdg_bridge._cases.spelling import folded
 from pdg_bridge._cases.weights import names_a_column, read_weights
-from pdg_bridge._errors import AlignmentError, ModelError, PDGWarning, UnknownStateError, UnknownVariableError
+from pdg_bridge._errors import AlignmentError, ModelError, UnknownStateError, UnknownVariableError
 from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._model.names import Name, check_hashable, is_known, listing, suggestion
 from pdg_bridge._model.variable import Variable
+from pdg_bridge._model.warning import warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,9 +62,8 @@ def read_cases(
     rename: Mapping[Name, Name] | None = None,
     states: Mapping[Name, Mapping[Name, Name]] | None = None,
     missing: Collection[Name] | None = None,
-    stacklevel: int = 2,
 ) -> Cases:
-    """Return cases to learn from. The options are `from_data`'s, and `stacklevel` is as the caller would warn.
+    """Return cases to learn from. The options are `from_data`'s.
 
     `wanted` lists the variables to look for, by default all the `known` ones. Any other takes its states from its
     column. Other columns are ignored, but one at least must be wanted. One error lists all the unknown values.
@@ -92,7 +91,7 @@ def read_cases(
         )
     cases = _cases(sheet, columns, read_weights(sheet, weights))
     for message in (*_lost_states(sheet, columns), *(_ignored_counts(cases) if weights is None else ())):
-        warnings.warn(message, PDGWarning, stacklevel=stacklevel + 1)
+        warn(message)
     return cases
 
 
