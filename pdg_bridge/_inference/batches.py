@@ -15,8 +15,7 @@ from pdg_bridge._inference.frames import MISSING
 from pdg_bridge._inference.sizing import can_lay_out
 from pdg_bridge._model.arrays import Floats, Ints, log
 from pdg_bridge._progress import progress_bar
-from pdg_bridge._trees.buckets import Scope
-from pdg_bridge._trees.tree import clique_tree
+from pdg_bridge._trees.tree import Scope, clique_tree
 
 Question: TypeAlias = Literal["probability", "posteriors", "modes"]
 

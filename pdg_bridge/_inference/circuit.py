@@ -9,10 +9,9 @@ import numpy as np
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._model.arrays import Floats, Ints, log
 from pdg_bridge._passes import batched
-from pdg_bridge._trees import passes
-from pdg_bridge._trees.buckets import Factor, Scope
-from pdg_bridge._trees.layout import lay_out
-from pdg_bridge._trees.tree import CliqueTree
+from pdg_bridge._passes.indexed import messages
+from pdg_bridge._passes.indexed.layout import lay_out
+from pdg_bridge._trees.tree import CliqueTree, Factor, Scope
 
 
 class Circuit:
@@ -57,7 +56,7 @@ class Circuit:
         log_totals = np.empty(len(indicators))
         batched.sum_product(self._layout, self._buffer(self._entries), indicators, log_totals, distribute)
         for case in np.isnan(log_totals).nonzero()[0]:
-            mu = passes.calibrate(self._layout, log(np.concatenate([indicators[case], self._entries[self.width :]])))
+            mu = messages.calibrate(self._layout, log(np.concatenate([indicators[case], self._entries[self.width :]])))
             log_totals[case] = mu.log_z
             if distribute:
                 indicators[case] = mu.mass[: self.width]

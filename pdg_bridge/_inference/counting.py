@@ -14,8 +14,7 @@ from pdg_bridge._limits import MEMORY_LIMIT, format_bytes
 from pdg_bridge._model.arrays import Floats, Ints, log
 from pdg_bridge._passes.across_cases import BLOCK, BlockTree, block_tree, count_blocks
 from pdg_bridge._passes.case_by_case import FlatFamilies, count_cases
-from pdg_bridge._trees.buckets import Scope
-from pdg_bridge._trees.tree import CliqueTree, clique_tree
+from pdg_bridge._trees.tree import CliqueTree, Scope, clique_tree
 
 _BLOCK_CELLS = 40_000  # the largest tree that is passed across cases: 60 MB, and well out of the cache
 _CHUNK_NANOSECONDS = 5e7  # of work in one task, so that Ctrl-C responds and workers have something to share

@@ -17,10 +17,9 @@ from pdg_bridge._inference.pruning import Ancestry, connected, sliced
 from pdg_bridge._inference.sizing import can_lay_out, too_large
 from pdg_bridge._inference.witness import Zeros, has_witness, zeros_of
 from pdg_bridge._model.arrays import Floats
+from pdg_bridge._passes import buckets
 from pdg_bridge._passes.batched import SAFE_TOTAL
-from pdg_bridge._trees import buckets
-from pdg_bridge._trees.buckets import Factor, Scope
-from pdg_bridge._trees.tree import CliqueTree, clique_tree
+from pdg_bridge._trees.tree import CliqueTree, Factor, Scope, clique_tree
 
 _SMALL_VARIABLES = 128  # up to this many variables and
 _SMALL_CELLS = 16_000  # this many cells, a pass over the whole tree is quicker than planning a pruned one

@@ -10,10 +10,8 @@ from pdg_bridge._inference.network import Conditional, Network
 from pdg_bridge._inference.sizing import can_lay_out, layout_need, too_large
 from pdg_bridge._model.arrays import log
 from pdg_bridge._model.variable import Variable
-from pdg_bridge._trees import passes
-from pdg_bridge._trees.buckets import Factor
-from pdg_bridge._trees.layout import conditional_tables, lay_out
-from pdg_bridge._trees.tree import clique_tree
+from pdg_bridge._passes.choice import passes_for
+from pdg_bridge._trees.tree import Factor, clique_tree
 
 
 def normalise(variables: Sequence[Variable], factors: Sequence[Factor], memory_limit: int) -> tuple[Network, float]:
@@ -31,10 +29,10 @@ def normalise(variables: Sequence[Variable], factors: Sequence[Factor], memory_l
         held = [variables[variable] for variable in tree.largest]
         raise too_large(layout_need(tree, scopes), memory_limit, held, "Remove factors that join those variables")
     entries = np.concatenate([np.ravel(table) for _, table in factors])
-    layout = lay_out(tree, scopes, np.where(entries > 0, np.arange(len(entries)), -1), len(entries))
-    mu = passes.calibrate(layout, log(entries))
+    passes = passes_for(tree, scopes, np.where(entries > 0, np.arange(len(entries)), -1), len(entries))
+    mu = passes.calibrate(log(entries))
     if mu.log_z + constant == -math.inf:
         raise ModelError("The factors multiply to zero in every joint state. Replace a zero by a positive number.")
-    tables = conditional_tables(tree, layout, mu.conditional)
+    tables = mu.tables()
     conditionals = [Conditional(c[:-1], c[-1:], table) for c, table in zip(tree.cliques, tables, strict=True)]
     return Network(tuple(variables), tuple(reversed(conditionals))), mu.log_z + constant

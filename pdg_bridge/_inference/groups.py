@@ -11,8 +11,8 @@ from pdg_bridge._inference.engine import Engine
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.sizing import can_lay_out
 from pdg_bridge._model.arrays import Floats
-from pdg_bridge._trees.buckets import RELATIVE_COST, Factor, Scope
-from pdg_bridge._trees.tree import CliqueTree, clique_tree
+from pdg_bridge._passes.buckets import RELATIVE_COST
+from pdg_bridge._trees.tree import CliqueTree, Factor, Scope, clique_tree
 
 _PLANNING_CELLS = 1_500  # planning one variable takes as long as laying out and calibrating this many cells
 _SHARE_OF_PLANS_USED = 0.25  # most large groups end up split, so their trees deserve less care

@@ -11,9 +11,8 @@ from pdg_bridge._inference.engine import Engine
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.sizing import can_lay_out
 from pdg_bridge._model.arrays import Floats, Ints
-from pdg_bridge._trees import buckets
-from pdg_bridge._trees.buckets import Factor, Scope
-from pdg_bridge._trees.tree import CliqueTree, clique_tree
+from pdg_bridge._passes import buckets
+from pdg_bridge._trees.tree import CliqueTree, Factor, Scope, clique_tree
 
 _DIRECT_CELLS = (
     1_000_000  # a tree with the sums first is used at once up to this size; past it, a search may be quicker

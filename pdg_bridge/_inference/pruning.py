@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.network import Network
-from pdg_bridge._trees.buckets import Factor
+from pdg_bridge._trees.tree import Factor
 
 
 class Ancestry:

@@ -7,7 +7,7 @@ import numpy as np
 from pdg_bridge._inference.engine import Engine
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._model.arrays import Floats, Ints
-from pdg_bridge._trees import buckets
+from pdg_bridge._passes import buckets
 
 _BLOCK = 2**22  # the most weights that are held at once
 

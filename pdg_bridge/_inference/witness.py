@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats, Ints
-from pdg_bridge._trees.buckets import Factor
 from pdg_bridge._trees.compiled import kernel
-from pdg_bridge._trees.layout import ragged
+from pdg_bridge._trees.flat import ragged
+from pdg_bridge._trees.tree import Factor
 
 _MOST_CELLS = 1_000_000  # that one search may look at, in a few milliseconds
 

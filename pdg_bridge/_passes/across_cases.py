@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pdg_bridge._model.arrays import Floats, Ints, spread
-from pdg_bridge._trees.buckets import Scope
 from pdg_bridge._trees.compiled import kernel
-from pdg_bridge._trees.tree import CliqueTree
+from pdg_bridge._trees.tree import CliqueTree, Scope
 
 BLOCK = 64  # cases in one block: enough to repay each loop's set-up, and few enough to stay in the cache
 _SMALLEST_TOTAL = 1e-250  # no message is above 1, so underflow loses nothing beside a total above this

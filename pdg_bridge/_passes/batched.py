@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats
+from pdg_bridge._passes.indexed.layout import Layout
 from pdg_bridge._trees.compiled import kernel
-from pdg_bridge._trees.layout import Layout
 
 # In a Bayesian network whose indicators are at most 1, no message and no derivative by a message is above 1. So all
 # that underflow can lose is 1e-308 for each cell, which is nothing beside a total above this.

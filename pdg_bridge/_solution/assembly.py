@@ -11,17 +11,17 @@ from pdg_bridge._inference.network import Conditional, Network, Trend
 from pdg_bridge._model.arc import Arc, row_entries
 from pdg_bridge._model.arrays import Floats, frozen, marginal
 from pdg_bridge._model.pdg import PDG
+from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._solution.solution import Solution, SolveRecord
 from pdg_bridge._solvers.certificate import Certificate
 from pdg_bridge._solvers.outcome import TREND_RATIO, Outcome, Waypoint
 from pdg_bridge._solvers.parts import Part
 from pdg_bridge._solvers.program import Program, term_rows
 from pdg_bridge._solvers.reduction import Reduction, free_score
-from pdg_bridge._trees.layout import conditional_tables
 
 
 class SolvedPart(NamedTuple):
-    """An outcome in terms of the PDG's variables and arcs, so that its layout can be let go."""
+    """An outcome in terms of the PDG's variables and arcs, so that its passes can be let go."""
 
     part: Part
     certificate: Certificate
@@ -35,17 +35,17 @@ class SolvedPart(NamedTuple):
 
 
 def solved_part(part: Part, program: Program, outcome: Outcome, arcs: Sequence[Arc]) -> SolvedPart:
-    """Read an outcome off its layout."""
+    """Turn an outcome into tables."""
     cliques = [tuple([part.variables[i] for i in clique]) for clique in part.tree.cliques]
 
-    def conditionals(cells: Floats) -> list[Conditional]:
-        tables = conditional_tables(part.tree, program.layout, cells)
+    def conditionals(mu: Calibration) -> list[Conditional]:
+        tables = mu.tables()
         return [Conditional(c[:-1], c[-1:], frozen(table)) for c, table in zip(cliques, tables, strict=True)][::-1]
 
     return SolvedPart(
         part,
         outcome.certificate,
-        conditionals(outcome.conditional),
+        conditionals(outcome.mu),
         None if outcome.earlier is None else conditionals(outcome.earlier),
         _hard_multipliers(part, program, outcome.multipliers, arcs) if program.hard.any() else {},
         outcome.marginal_error,

@@ -11,11 +11,11 @@ from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.names import Name, listing, suggestion, variable_names
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.weights import Gamma, checked_gamma
+from pdg_bridge._passes.indexed.layout import MAX_CELLS
 from pdg_bridge._solvers.parts import ROUTES, Part, Route, Scopes, split
 from pdg_bridge._solvers.program import weight_sign
 from pdg_bridge._solvers.reduction import Reduction, reduce
 from pdg_bridge._solvers.terms import pool
-from pdg_bridge._trees.layout import MAX_CELLS
 from pdg_bridge._trees.tree import CliqueTree
 
 _METHODS = ("auto", "newton", "conic")

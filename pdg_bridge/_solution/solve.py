@@ -115,7 +115,7 @@ def _check_options(method: str, solver: str | None, warm_start: object, restarts
 
 def _feasible_program(part: Part, budget: Budget) -> Program | None:
     budget.check_time()
-    program = build_program(part.terms, part.tree)
+    program = build_program(part.terms, part.tree, budget.check_time)
     return None if program is None or hard_arcs_clash(program, budget) else program
 
 

@@ -54,7 +54,7 @@ def solve_cccp(program: Program, gamma: float, budget: Budget, restarts: int, se
     certificate = certify(program, gamma, best.point.mu, lower_bound(relaxed.dual, relaxed.u), multipliers)
     distance = max(best.distance, best.point.error)
     shortfall = None if distance <= 1000 * _STATIONARY else f"its rounds ended {distance:.1e} from a stationary point"
-    return Outcome(best.point.mu.conditional, certificate, multipliers, shortfall=shortfall)
+    return Outcome(best.point.mu, certificate, multipliers, shortfall=shortfall)
 
 
 class _Procedure:

@@ -7,9 +7,9 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._model.score import divergence_terms
+from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._solvers.dual import Dual, evaluate, shifted
 from pdg_bridge._solvers.program import Program
-from pdg_bridge._trees.passes import Calibration, cell_masses, maximum
 
 _ROUNDING = 1e-15  # relative error allowed for in each term of a sum
 
@@ -29,7 +29,7 @@ def certify(program: Program, gamma: float, mu: Calibration, lower: float, multi
     Hard arcs are met only to a residual, so mu can score a little less than any feasible distribution. The
     multipliers, gamma u, price that to first order. This part of the upper bound is an estimate.
     """
-    mass = mu.mass[: len(program.log_p)]
+    mass = mu.mass
     value = score(program, gamma, mu)
     miss = np.where(program.hard, mass - program.row_sums(mass) * np.exp(program.log_p), 0.0)
     price = np.abs(np.add.reduceat(miss * multipliers, program.first_entry[:-1])).sum()
@@ -42,13 +42,11 @@ def certify(program: Program, gamma: float, mu: Calibration, lower: float, multi
 
 def score(program: Program, gamma: float, mu: Calibration) -> float:
     """Return OInc + gamma SInc, counting hard arcs as met."""
-    mass = mu.mass[: len(program.log_p)]
+    mass = mu.mass
     row_mass = program.row_sums(mass)
     total = float(program.soft_beta @ divergence_terms(mass, row_mass, program.log_p))
     if gamma:
-        cells = cell_masses(program.layout, mu)
-        entropy = -cells[cells > 0] @ mu.log_conditional[cells > 0]
-        total -= gamma * float(program.alpha @ divergence_terms(mass, row_mass, np.zeros(len(mass))) + entropy)
+        total -= gamma * float(program.alpha @ divergence_terms(mass, row_mass, np.zeros(len(mass))) + mu.entropy())
     return total
 
 
@@ -61,7 +59,7 @@ def limit_lower_bound(dual: Dual, u: Floats) -> float:
     """Return min_x sum_a beta log(r/p), which no OInc is below, whatever u is. A hard arc adds -gamma u."""
     program = dual.program
     price = np.where(program.hard, dual.gamma, program.soft_beta * dual.eps)
-    return -maximum(program.layout, price * shifted(dual, u)[0])
+    return -program.passes.maximum(price * shifted(dual, u)[0])
 
 
 def refutes_hard_arcs(dual: Dual, direction: Floats) -> bool:
@@ -73,4 +71,4 @@ def refutes_hard_arcs(dual: Dual, direction: Floats) -> bool:
     program = dual.program
     u = shifted(dual, direction)[0]
     reach = np.maximum.reduceat(np.abs(u), np.flatnonzero(np.diff(program.term, prepend=-1)))
-    return maximum(program.layout, u) < -100 * _ROUNDING * math.fsum(reach)
+    return program.passes.maximum(u) < -100 * _ROUNDING * math.fsum(reach)

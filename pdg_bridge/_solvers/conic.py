@@ -12,14 +12,14 @@ import numpy as np
 import scipy.sparse as sparse
 
 from pdg_bridge._errors import ConvergenceError, ModelError
-from pdg_bridge._model.arrays import Floats, log
+from pdg_bridge._model.arrays import Floats
 from pdg_bridge._model.names import listing
+from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.certificate import certify, limit_lower_bound, lower_bound
 from pdg_bridge._solvers.dual import dual_at
 from pdg_bridge._solvers.outcome import Outcome
 from pdg_bridge._solvers.program import Program
-from pdg_bridge._trees.passes import Calibration, calibrate, cell_masses
 
 _OINC_SLACK = 1e-7  # how far the second stage may let OInc rise, in units of the smallest beta
 _NO_MASS = 1e-9  # cells with less are zero to a conic solver's accuracy
@@ -70,12 +70,12 @@ def solve_conic(program: Program, gamma: float, solver: str, budget: Budget) -> 
             "The conic route proves the inconsistency at 0+, but its marginals can be far off on all but small PDGs. "
             "method='newton' estimates their error."
         )
-    elif mu.mass.min() < _RARE:
+    elif mu.least_mass() < _RARE:
         doubt = (
             f"The conic route proves the inconsistency, but some states are rarer than {_RARE:g}, and a query that is "
             "given one of them can be far off. method='newton' resolves them."
         )
-    return Outcome(mu.conditional, certify(program, gamma, mu, lower, scale * u), scale * u, doubt=doubt)
+    return Outcome(mu, certify(program, gamma, mu, lower, scale * u), scale * u, doubt=doubt)
 
 
 def _break_ties(polytope: "_Polytope", nu: Calibration, solver: str, budget: Budget) -> Calibration:
@@ -85,7 +85,7 @@ def _break_ties(polytope: "_Polytope", nu: Calibration, solver: str, budget: Bud
     disagree. With the conditionals fixed, OInc is linear in mu, so one more inequality forbids it.
     """
     program = polytope.program
-    mass = nu.mass[: len(program.log_p)]
+    mass = nu.mass
     row_mass = program.row_sums(mass)
     uniform = 1 / program.row_sums(np.ones(len(mass)))
     table = np.divide(mass, row_mass, out=uniform, where=row_mass > 0)
@@ -95,8 +95,7 @@ def _break_ties(polytope: "_Polytope", nu: Calibration, solver: str, budget: Bud
     constraints.append(slope @ polytope.mass <= slope @ mass + _OINC_SLACK)
     mu = polytope.minimise(polytope.structural_cost(log_table), constraints, solver, budget)
     # The slack lends a trace of mass to cells that the first stage ruled out.
-    kept = cell_masses(program.layout, nu) > _NO_MASS
-    return calibrate(program.layout, np.zeros(len(mass)), np.where(kept, mu.log_conditional, -np.inf))
+    return polytope.cliques.confined(mu, nu, _NO_MASS)
 
 
 class _Polytope:
@@ -104,25 +103,19 @@ class _Polytope:
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        layout = program.layout
-        cells, groups = len(layout.position), len(layout.slot)
-        cells_in_clique = np.diff(layout.first_cell[layout.first_group])
-        reader = np.repeat(np.arange(cells), np.repeat(layout.width, cells_in_clique))
-        into_buffer = _incidence(layout.reads, reader, (layout.size, cells))
-        self._group = np.repeat(np.arange(groups), np.diff(layout.first_cell))
-        into_groups = _incidence(self._group, np.arange(cells), (groups, cells))
-        into_rows = _incidence(program.row, np.arange(layout.entries), (len(program.first_entry) - 1, layout.entries))
-        is_root = np.repeat(layout.parent < 0, np.diff(layout.first_group))
+        self.cliques = cliques = program.passes.polytope()
+        entries, cells = cliques.into_entries.shape
+        into_rows = sparse.csr_array((np.ones(entries), (program.row, np.arange(entries))))
 
-        self.cells, self.mass = cp.Variable(cells, nonneg=True), cp.Variable(layout.entries)
+        self.cells, self.mass = cp.Variable(cells, nonneg=True), cp.Variable(entries)
         self.row_mass = (into_rows.T @ into_rows) @ self.mass
-        self._group_mass = (into_groups.T @ into_groups) @ self.cells
-        self.link = self.mass == into_buffer[: layout.entries] @ self.cells
-        self._agreement = (into_groups - into_buffer[layout.slot]) @ self.cells == is_root.astype(np.float64)
+        self._separator_mass = cliques.into_separators @ self.cells
+        self.link = self.mass == cliques.into_entries @ self.cells
+        self._agreement = cliques.agreement @ self.cells == cliques.totals
 
     def structural_cost(self, log_table: Floats) -> cp.Expression:
         """Return -H(mu) - sum_a alpha E[log table]."""
-        return cp.sum(cp.rel_entr(self.cells, self._group_mass)) - (self.program.alpha * log_table) @ self.mass
+        return cp.sum(cp.rel_entr(self.cells, self._separator_mass)) - (self.program.alpha * log_table) @ self.mass
 
     def conditionals_equal(self, table: Floats, entries: np.ndarray) -> list[cp.Constraint]:
         """Return mu(s,t) = table(t|s) mu(s) on some entries. A row's last entry follows from the others."""
@@ -156,13 +149,7 @@ class _Polytope:
         budget.steps += problem.solver_stats.num_iters or 0
         if self.cells.value is None or not np.isfinite(self.cells.value).all():
             raise ConvergenceError(f"The conic solver {solver} found no solution ({problem.status}). {advice}")
-        cells = np.maximum(self.cells.value, _NO_MASS**2)
-        log_conditional = log(cells / np.bincount(self._group, cells)[self._group])
-        return calibrate(self.program.layout, np.zeros(self.program.layout.entries), log_conditional)
-
-
-def _incidence(rows: Any, columns: Any, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+        return self.cliques.distribution(np.maximum(self.cells.value, _NO_MASS**2))
 
 
 def _interruptibly(call: Callable[[], Any], budget: Budget) -> Any:

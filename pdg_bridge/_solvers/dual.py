@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pdg_bridge._model.arrays import Floats, Ints
+from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._solvers.program import Program
 from pdg_bridge._trees.compiled import kernel
-from pdg_bridge._trees.passes import Calibration, calibrate
 
 
 class Dual(NamedTuple):
@@ -45,7 +45,7 @@ class Point(NamedTuple):
     @property
     def mass(self) -> Floats:
         """mu(s,t), for each entry."""
-        return self.mu.mass[: len(self.u)]
+        return self.mu.mass
 
 
 def dual_at(program: Program, gamma: float, weight: Floats, base: Floats | None = None) -> Dual:
@@ -57,7 +57,7 @@ def dual_at(program: Program, gamma: float, weight: Floats, base: Floats | None 
 def evaluate(dual: Dual, u: Floats) -> Point:
     """Return the point at u, computed from the tables. Its `mu.log_z` is F(u)."""
     u, log_r = shifted(dual, u)
-    return _point(dual, u, log_r, calibrate(dual.program.layout, dual.base + u))
+    return _point(dual, u, log_r, dual.program.passes.calibrate(dual.base + u))
 
 
 def shifted(dual: Dual, u: Floats) -> tuple[Floats, Floats]:
@@ -75,7 +75,7 @@ def advance(point: Point, step: Floats) -> Point:
     """
     dual, step, log_r = point.dual, step.copy(), point.log_r.copy()
     _shift_rows(dual.program.first_entry, dual.eps, point.r, log_r, step, True)
-    return _point(dual, point.u + step, log_r, calibrate(dual.program.layout, step, point.mu.log_conditional))
+    return _point(dual, point.u + step, log_r, point.mu.times(step))
 
 
 def _point(dual: Dual, u: Floats, log_r: Floats, mu: Calibration) -> Point:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from pdg_bridge._model.arrays import Floats
+from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._solvers.certificate import Certificate
 
 TREND_RATIO = 0.25  # the last gamma of the path to 0+, over the one before
@@ -18,12 +19,12 @@ class Waypoint(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """A compromise on the program's layout, and what is known of its quality."""
+    """A compromise on the program's tree, and what is known of its quality."""
 
-    conditional: Floats  # for each cell, P(cell | group)
+    mu: Calibration
     certificate: Certificate
     multipliers: Floats  # for each entry, gamma u
-    earlier: Floats | None = None  # the conditionals from before the end of a limit, where some mass may be vanishing
+    earlier: Calibration | None = None  # from before the end of a limit, where some mass may be vanishing
     marginal_error: float | None = None  # estimated, at 0+
     waypoint: Waypoint | None = None
     shortfall: str | None = None  # why the route stopped short of its goal, if it did

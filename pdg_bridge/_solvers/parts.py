@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from pdg_bridge._passes.indexed.layout import layout_bytes
 from pdg_bridge._solvers.program import weight_sign
 from pdg_bridge._solvers.terms import Term
-from pdg_bridge._trees.layout import layout_bytes
 from pdg_bridge._trees.tree import CliqueTree, clique_tree
 
 Route: TypeAlias = Literal["bp", "newton", "conic", "cccp"]

@@ -1,7 +1,7 @@
 """Terms as flat arrays over a clique tree, with everything that zeros forbid removed: what every route solves."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,9 +9,9 @@ import numpy as np
 
 from pdg_bridge._model.arc import Entries, row_entries
 from pdg_bridge._model.arrays import Bools, Floats, Ints, log
+from pdg_bridge._passes.choice import passes_for
+from pdg_bridge._passes.interface import Passes
 from pdg_bridge._solvers.terms import Term
-from pdg_bridge._trees.layout import Layout, lay_out, restrict
-from pdg_bridge._trees.passes import Calibration, cell_masses, support
 from pdg_bridge._trees.tree import CliqueTree
 
 _WEIGHT_ROUNDING = 1e-12  # beta - gamma alpha counts as 0 when it is this small a part of beta
@@ -32,7 +32,7 @@ class Program:
     first_entry: Ints  # for each row, and one more to mark the end
     live: Bools  # for each of the terms' entries, whether it is here
     tree: CliqueTree
-    layout: Layout
+    passes: Passes
 
     @cached_property
     def hard(self) -> Bools:
@@ -58,14 +58,6 @@ class Program:
     def row_sums(self, values: Floats) -> Floats:
         """Return, for each entry, the sum of `values` over its row."""
         return np.add.reduceat(values, self.first_entry[:-1])[self.row]
-
-    def marginals(self, mu: Calibration) -> Floats:
-        """Return the marginals of all the variables, end to end."""
-        layout = self.layout
-        sizes = np.array([self.tree.sizes[clique[-1]] for clique in self.tree.cliques])
-        cells = np.diff(layout.first_cell[layout.first_group])
-        state = np.repeat(np.cumsum(sizes) - sizes, cells) + layout.position % np.repeat(sizes, cells)
-        return np.bincount(state, cell_masses(layout, mu)).astype(np.float64)
 
     def weight(self, gamma: float) -> Floats:
         """Return w = beta - gamma alpha for each entry. The score is convex if none is negative."""
@@ -97,17 +89,19 @@ def _joined_entries(terms: Sequence[Term]) -> tuple[Entries, Ints]:
     return Entries(of_cell + np.repeat(np.cumsum(counts) - counts, cells), p, row_sizes), counts
 
 
-def build_program(terms: Sequence[Term], tree: CliqueTree) -> Program | None:
+def build_program(
+    terms: Sequence[Term], tree: CliqueTree, check_time: Callable[[], None] = lambda: None
+) -> Program | None:
     """Return the program of some terms, or None if their zeros forbid every joint state."""
     (of_cell, p, row_sizes), counts = _joined_entries(terms)
     row = np.repeat(np.arange(len(row_sizes)), row_sizes)
     owner = np.repeat(np.arange(len(terms)), counts)
     alpha, beta = np.array([(term.alpha, term.beta) for term in terms]).T[:, owner]
 
-    layout = lay_out(tree, [term.scope for term in terms], np.where(p[of_cell] > 0, of_cell, -1), len(p))
+    passes = passes_for(tree, [term.scope for term in terms], np.where(p[of_cell] > 0, of_cell, -1), len(p), check_time)
     allowed = p > 0
     while True:
-        cells, live = support(layout, allowed)
+        live = passes.support(allowed)
         if not live.any():
             return None
         # A hard row cannot be met once it has lost an entry, so it must get no mass.
@@ -117,12 +111,5 @@ def build_program(terms: Sequence[Term], tree: CliqueTree) -> Program | None:
             break
         allowed = live & ~doomed
 
-    if not cells.all():
-        layout = restrict(layout, cells)
-    position = np.cumsum(np.concatenate([live, np.ones(layout.size - len(p), dtype=bool)]), dtype=np.uint32) - 1
-    dead = len(p) - int(live.sum())
-    layout = layout._replace(
-        entries=len(p) - dead, size=layout.size - dead, slot=position[layout.slot], reads=position[layout.reads]
-    )
     first_entry = np.flatnonzero(np.diff(row[live], prepend=-1, append=-1)).astype(np.uint32)
-    return Program(log(p[live]), alpha[live], beta[live], owner[live], first_entry, live, tree, layout)
+    return Program(log(p[live]), alpha[live], beta[live], owner[live], first_entry, live, tree, passes.restricted(live))

@@ -5,11 +5,10 @@ import numpy as np
 from pdg_bridge._solvers.certificate import certify
 from pdg_bridge._solvers.outcome import Outcome
 from pdg_bridge._solvers.program import Program
-from pdg_bridge._trees.passes import calibrate
 
 
 def propagate(program: Program, gamma: float) -> Outcome:
     """Return the normalised product of p ** alpha, whose score is -gamma log Z."""
-    mu = calibrate(program.layout, program.alpha * program.log_p)
+    mu = program.passes.calibrate(program.alpha * program.log_p)
     multipliers = np.zeros(len(program.log_p))
-    return Outcome(mu.conditional, certify(program, gamma, mu, -gamma * mu.log_z, multipliers), multipliers)
+    return Outcome(mu, certify(program, gamma, mu, -gamma * mu.log_z, multipliers), multipliers)

@@ -1,1 +1,1 @@
-"""Clique trees, their flat layout, and the kernels that pass messages over it."""
+"""Clique trees and elimination orders, and the one way that kernels are compiled."""

@@ -4,8 +4,13 @@ import math
 import random
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
+from pdg_bridge._model.arrays import Floats
 from pdg_bridge._trees import elimination
+
+Scope: TypeAlias = tuple[int, ...]
+Factor: TypeAlias = tuple[Scope, Floats]
 
 _HOPELESS = 2**50  # cells in one clique, past which planning stops
 _WORTH_ANOTHER_TRY = 2_000  # cells for each variable, past which a second order may save more than it costs

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from pdg_bridge._inference import batches, engine, groups, modes
-from pdg_bridge._trees import buckets
+from pdg_bridge._passes import buckets
 
 _LARGE = [(engine, "_SMALL_CELLS", 0), (engine, "_KEPT_CELLS", 0)]
 ROUTES = {

@@ -126,10 +126,10 @@ def test_a_sweep_extrapolates_from_its_last_solves():
 
 
 def test_the_factorisation_solves_the_system_that_products_define():
+
     from pdg_bridge._solution.plan import prepare
     from pdg_bridge._solvers.dual import advance, dual_at, evaluate
-    from pdg_bridge._solvers.newton.curvature import curvature_at, product, scratch_for
-    from pdg_bridge._solvers.newton.factorisation import factorise, solve_factorised
+    from pdg_bridge._solvers.newton.curvature import curvature_at
     from pdg_bridge._solvers.program import build_program
 
     (part,) = prepare(generate.small(3), 0.2, "auto", None, {}).parts
@@ -138,5 +138,5 @@ def test_the_factorisation_solves_the_system_that_products_define():
     point = evaluate(dual_at(program, 0.2, program.weight(0.2)), u)
     assert advance(point, 1e-7 * b).mu.log_z == pytest.approx(1e-7 * point.gradient @ b, rel=1e-5)
     hessian = curvature_at(point, np.full(len(b), 1e-3), 0.0)
-    d = solve_factorised(hessian, factorise(hessian), b)
-    assert product(hessian, d, scratch_for(hessian.layout)) == pytest.approx(b, abs=1e-9)
+    d = hessian.covariance.eliminate(hessian.system)(b)
+    assert hessian.product(d) == pytest.approx(b, abs=1e-9)

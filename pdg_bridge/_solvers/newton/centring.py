@@ -9,7 +9,6 @@ from pdg_bridge._model.arrays import Floats
 from pdg_bridge._solvers.dual import Point, advance
 from pdg_bridge._solvers.newton.curvature import curvature_at
 from pdg_bridge._solvers.newton.damping import FIRST_LAMBDA, adapt, damping
-from pdg_bridge._solvers.newton.factorisation import factorisation_cost
 from pdg_bridge._solvers.newton.linear import LinearSolver
 from pdg_bridge._trees.compiled import kernel
 
@@ -44,7 +43,7 @@ def newton_steps(point: Point, linear: LinearSolver, goal: float = 1.0) -> Itera
         g = point.gradient
         added = damping(lambdas, g, point.mass)
         hessian = curvature_at(point, added, 0.0)
-        if linear.crawled and factorisation_cost(hessian.layout)[0] > _OUT_OF_REACH:
+        if linear.crawled and linear.factorisation_cost(hessian) > _OUT_OF_REACH:
             hessian = curvature_at(point, added, min(_BARRIER * abs(slope), _MOST_BARRIER))
         error = point.error or goal
         accuracy = min(_ROUGH, max(_FINE, _CURVING * error, 0.3 * goal / error))
@@ -109,7 +108,7 @@ def _line_search(point: Point, step: Floats, full: Point) -> tuple[Point, float]
 
 
 def _noise(point: Point) -> float:
-    return _NOISE * len(point.dual.program.layout.width)
+    return _NOISE * len(point.dual.program.tree.cliques)
 
 
 def _relative_error(point: Point, tolerance: float, floor: float) -> float:

@@ -3,13 +3,14 @@
 import numpy as np
 
 from pdg_bridge._model.arrays import Floats
+from pdg_bridge._passes.interface import Inverse
+from pdg_bridge._passes.system import Search
 from pdg_bridge._solvers.budget import Budget
-from pdg_bridge._solvers.newton.curvature import Curvature, Search, conjugate_rounds, scratch_for
-from pdg_bridge._solvers.newton.factorisation import Cholesky, factorisation_cost, factorise, solve_factorised
+from pdg_bridge._solvers.newton.curvature import Curvature
 
 _MOST_PRODUCTS = 1000  # for one system with the diagonal preconditioner
 _MOST_REFINEMENTS = 20  # for one system with the factorisation, whose only error is rounding
-_READS_AT_ONCE = 10**7  # about a hundredth of a second, between looks at the clock and at Ctrl-C
+_WORK_AT_ONCE = 2e7  # nanoseconds between looks at the clock and at Ctrl-C
 _CHEAP = (
     1e5  # bytes of Cholesky factors; so small a system is factorised at once, as a Python call costs more than its work
 )
@@ -27,9 +28,13 @@ class LinearSolver:
         self.crawled = False  # whether a centring on this path has been slow enough to call for the barrier
         self._expected_products = 0.0
 
+    def factorisation_cost(self, hessian: Curvature) -> float:
+        """Return the time that the cheapest factorisation of a Hessian would take, in products."""
+        return hessian.covariance.elimination_cost().products
+
     def solve(self, hessian: Curvature, b: Floats, accuracy: float) -> Floats:
         """Return d with H d = b, to a relative `accuracy` in the preconditioned norm."""
-        cost, memory = factorisation_cost(hessian.layout)
+        cost, memory = hessian.covariance.elimination_cost()
         affordable = memory <= self.budget.spare_memory
         if not (affordable and (cost <= self._expected_products or memory < _CHEAP)):
             most = int(min(cost + 1, _MOST_PRODUCTS)) if affordable else _MOST_PRODUCTS
@@ -41,26 +46,28 @@ class LinearSolver:
                 return d
         self.budget.factorisations += 1
         self._expected_products = min(1.1 * self._expected_products, _MOST_PRODUCTS)
-        return self._conjugate_gradients(hessian, b, factorise(hessian), accuracy, _MOST_REFINEMENTS)[0]
+        inverse = hessian.covariance.eliminate(hessian.system)
+        return self._conjugate_gradients(hessian, b, inverse, accuracy, _MOST_REFINEMENTS)[0]
 
     def _conjugate_gradients(
-        self, hessian: Curvature, b: Floats, cholesky: Cholesky | None, accuracy: float, most: int
+        self, hessian: Curvature, b: Floats, inverse: Inverse | None, accuracy: float, most: int
     ) -> tuple[Floats, bool]:
-        """Return d, and whether it is accurate. Without `cholesky`, the preconditioner is the diagonal."""
-        first = solve_factorised(hessian, cholesky, b) if cholesky else b / (hessian.mass[: len(b)] + hessian.diagonal)
-        search = Search(np.zeros(len(b)), b.copy(), first, np.zeros(len(b)), np.ones(1), scratch_for(hessian.layout))
+        """Return d, and whether it is accurate. Without `inverse`, the preconditioner is the diagonal."""
+        covariance, system = hessian
+        first = inverse(b) if inverse else b / (covariance.mass + system.diagonal)
+        search = Search(np.zeros(len(b)), b.copy(), first, np.zeros(len(b)), np.ones(1))
         goal = accuracy**2 * float(b @ first)
-        at_once = 1 if cholesky else 1 + _READS_AT_ONCE // len(hessian.layout.reads)
+        at_once = 1 if inverse else 1 + int(_WORK_AT_ONCE / covariance.work)
         for spent in range(0, most, at_once):
             self.budget.check_time()
-            rounds, broken = conjugate_rounds(hessian, search, goal, min(at_once, most - spent))
+            rounds, broken = covariance.conjugate_rounds(system, search, goal, min(at_once, most - spent))
             self.budget.products += rounds
             if broken:
                 break
-            if cholesky:
-                if search.residual**2 @ cholesky.variance < goal:  # H is at least its added diagonal
+            if inverse:
+                if search.residual**2 @ (system.free / system.diagonal) < goal:  # H is at least its added diagonal
                     return search.d, True
-                search.preconditioned[:] = solve_factorised(hessian, cholesky, search.residual)
+                search.preconditioned[:] = inverse(search.residual)
             if rounds < min(at_once, most - spent) or search.residual @ search.preconditioned < goal:
                 return search.d, True
         return search.d, False

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pdg_bridge._model.score import FEASIBILITY
+from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.certificate import Certificate, certify, limit_lower_bound, lower_bound
 from pdg_bridge._solvers.dual import Point, evaluate
@@ -40,9 +41,7 @@ def _follow(path: Path, gamma: float, tolerance: float) -> Outcome:
     multipliers = point.dual.gamma * point.u
     certificate = certify(program, gamma, point.mu, lower_bound(point.dual, point.u) if gamma else 0.0, multipliers)
     error = None if gamma else point.error
-    return Outcome(
-        point.mu.conditional, certificate, multipliers, _softened(path), error, path.waypoint, _shortfall(point)
-    )
+    return Outcome(point.mu, certificate, multipliers, _softened(path), error, path.waypoint, _shortfall(point))
 
 
 def _limit(path: Path, tolerance: float) -> Outcome:
@@ -58,16 +57,13 @@ def _limit(path: Path, tolerance: float) -> Outcome:
         point = path.point
         certificate = _limit_certificate(earlier, point)
         # If the marginals converge no slower than sqrt(gamma), they have no further to go than they have just moved.
-        moved = np.abs(program.marginals(point.mu) - program.marginals(earlier.mu)).max()
+        moved = np.abs(point.mu.marginals() - earlier.mu.marginals()).max()
         rounding = _ROUNDING * np.max(point.mass * np.abs(point.u))
         error = float(max(moved, rounding))
         spoiled = _shortfall(point) or certificate.residual > FEASIBILITY
         if best is not None and (spoiled or error > max(best.marginal_error or 0.0, _SETTLED)):
             break
-        conditionals = point.mu.conditional, earlier.mu.conditional
-        best = Outcome(
-            conditionals[0], certificate, gamma * point.u, conditionals[1], error, path.waypoint, _shortfall(point)
-        )
+        best = Outcome(point.mu, certificate, gamma * point.u, earlier.mu, error, path.waypoint, _shortfall(point))
         tight = certificate.upper - certificate.lower <= 0.1 * tolerance * (program.unit + certificate.score)
         if best.shortfall or (tight and moved <= max(_SETTLED, 10 * rounding)):
             break
@@ -82,17 +78,17 @@ def _limit_certificate(earlier: Point, point: Point) -> Certificate:
     return certify(point.dual.program, 0.0, point.mu, lower, point.dual.gamma * point.u)
 
 
-def _softened(path: Path) -> np.ndarray | None:
-    """Return the conditionals under slightly soft hard arcs, if hard arcs may be what keeps some state rare.
+def _softened(path: Path) -> Calibration | None:
+    """Return the compromise under slightly soft hard arcs, if hard arcs may be what keeps some state rare.
 
     Hard arcs that can be met only by giving a state no mass leave it a trace at the level of the residual. That
     trace is far smaller than the softened mass, while a state that is merely rare keeps its probability.
     """
     point, program = path.point, path.program
-    if not program.hard.any() or point.mu.mass.min() > FEASIBILITY:
+    if not program.hard.any() or point.mu.least_mass() > FEASIBILITY:
         return None
     soft = point.dual._replace(eps=np.where(program.hard, _NEARLY_HARD, point.dual.eps))
-    return polish(evaluate(soft, point.u), path.linear).mu.conditional
+    return polish(evaluate(soft, point.u), path.linear).mu
 
 
 def _shortfall(point: Point) -> str | None:

@@ -1,4 +1,4 @@
-"""The Newton system solved exactly, by Gaussian elimination along the clique tree.
+"""A system solved exactly, by Gaussian elimination along the clique tree.
 
 The solution of (J' Cov J + D) d = b is the posterior mean of a Gaussian model. The prior is d ~ N(b/D, 1/D). A cell's
 value h is the sum of its inputs. Each cell is observed with noise of variance 1/mu(cell), and what is observed is
@@ -15,9 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pdg_bridge._model.arrays import Floats, Ints
-from pdg_bridge._solvers.newton.curvature import Curvature
+from pdg_bridge._passes.indexed.covariance import Weighted
+from pdg_bridge._passes.indexed.layout import Layout
+from pdg_bridge._passes.system import System
 from pdg_bridge._trees.compiled import kernel
-from pdg_bridge._trees.layout import Layout
 
 
 class Cholesky(NamedTuple):
@@ -42,30 +43,30 @@ def factorisation_cost(layout: Layout) -> tuple[float, float]:
     return work / (len(layout.reads) + 2 * len(layout.position) + layout.entries), 8 * elements
 
 
-def factorise(hessian: Curvature) -> Cholesky:
+def factorise(cells: Weighted, system: System) -> Cholesky:
     """Eliminate the whole tree."""
-    layout = hessian.layout
+    layout = cells.layout
     first_cell = layout.first_cell[layout.first_group].astype(np.int64)
     first_value = np.zeros_like(first_cell)
     np.cumsum((first_cell[1:] - first_cell[:-1]) ** 2, out=first_value[1:])
     place = np.empty(len(layout.position), dtype=np.int64)
-    cholesky = Cholesky(first_value, np.zeros(first_value[-1]), place, hessian.free / hessian.diagonal)
-    _factorise(hessian, cholesky)
+    cholesky = Cholesky(first_value, np.zeros(first_value[-1]), place, system.free / system.diagonal)
+    _factorise(cells, system, cholesky)
     return cholesky
 
 
 @kernel
-def solve_factorised(hessian: Curvature, cholesky: Cholesky, b: Floats) -> Floats:
+def solve_factorised(layout: Layout, system: System, cholesky: Cholesky, b: Floats) -> Floats:
     """Return d with H d = b, to about 1e-16 of the condition number: d = (b - J' force) / D."""
-    first_entry, r, variance = hessian.first_entry, hessian.r, cholesky.variance
-    d, force = np.empty_like(b), np.zeros(hessian.layout.size)
+    first_entry, r, variance = system.first_entry, system.r, cholesky.variance
+    d, force = np.empty_like(b), np.zeros(layout.size)
     for row in range(len(first_entry) - 1):
         mean = 0.0
         for i in range(first_entry[row], first_entry[row + 1]):
             mean += r[i] * b[i] * variance[i]
         for i in range(first_entry[row], first_entry[row + 1]):
             d[i] = b[i] * variance[i] - mean
-    _substitute(hessian.layout, cholesky, d, force)
+    _substitute(layout, cholesky, d, force)
     for row in range(len(first_entry) - 1):
         total = 0.0
         for i in range(first_entry[row], first_entry[row + 1]):
@@ -76,17 +77,17 @@ def solve_factorised(hessian: Curvature, cholesky: Cholesky, b: Floats) -> Float
 
 
 @kernel
-def _factorise(hessian: Curvature, cholesky: Cholesky) -> None:
-    layout, place = hessian.layout, cholesky.place
+def _factorise(cells: Weighted, system: System, cholesky: Cholesky) -> None:
+    layout, place = cells.layout, cholesky.place
     first_cell, first_group = layout.first_cell, layout.first_group
     # Cov(J d)[i, j] = variance[i] [i = j] + half[i] + half[j], within a row.
     half = np.empty(layout.entries)
-    for row in range(len(hessian.first_entry) - 1):
+    for row in range(len(system.first_entry) - 1):
         shared = 0.0
-        for i in range(hessian.first_entry[row], hessian.first_entry[row + 1]):
-            shared += hessian.r[i] ** 2 * cholesky.variance[i]
-        for i in range(hessian.first_entry[row], hessian.first_entry[row + 1]):
-            half[i] = shared / 2 - hessian.r[i] * cholesky.variance[i]
+        for i in range(system.first_entry[row], system.first_entry[row + 1]):
+            shared += system.r[i] ** 2 * cholesky.variance[i]
+        for i in range(system.first_entry[row], system.first_entry[row + 1]):
+            half[i] = shared / 2 - system.r[i] * cholesky.variance[i]
     sender, sender_row = np.full(layout.size, -1), np.zeros(layout.size, np.int64)
     for k in range(len(layout.width)):
         start, groups = first_cell[first_group[k]], first_group[k + 1] - first_group[k]
@@ -97,25 +98,25 @@ def _factorise(hessian: Curvature, cholesky: Cholesky) -> None:
         for g in range(first_group[k], first_group[k + 1]):
             top, last = first_cell[g], n - (first_group[k + 1] - g)
             for c in range(first_cell[g], first_cell[g + 1]):
-                if hessian.conditional[c] > hessian.conditional[top]:
+                if cells.conditional[c] > cells.conditional[top]:
                     top = c
             for c in range(first_cell[g], first_cell[g + 1]):
                 place[c] = last if c == top else differences
                 if c != top:
                     heaviest[differences] = last
                     differences += 1
-                noise[place[c]] = 1 / (hessian.mass[layout.slot[g]] * hessian.conditional[c])
+                noise[place[c]] = 1 / (cells.mass[layout.slot[g]] * cells.conditional[c])
                 for j in range(width):
                     inputs[j, place[c]] = layout.reads[layout.first_read[k] + (np.int64(c) - start) * width + j]
             sender[layout.slot[g]], sender_row[layout.slot[g]] = k, last
         for j in range(width):
             if inputs[j, 0] < layout.entries:
-                _add_table(matrix, inputs[j], hessian.row, half, cholesky.variance)
+                _add_table(matrix, inputs[j], system.row, half, cholesky.variance)
             else:
                 _add_message(matrix, inputs[j], sender, sender_row, cholesky)
         _eliminate(matrix, heaviest, noise)
         for g in range(groups):
-            matrix[differences + g, differences + g] -= 1 / hessian.mass[layout.slot[first_group[k] + g]]
+            matrix[differences + g, differences + g] -= 1 / cells.mass[layout.slot[first_group[k] + g]]
 
 
 @kernel

@@ -13,6 +13,7 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats, Ints
 from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.flat import ragged, starts
 from pdg_bridge._trees.tree import CliqueTree
 
 MAX_CELLS = 2**31 - 1  # positions are stored in 32 bits
@@ -64,7 +65,7 @@ def lay_out(tree: CliqueTree, scopes: Sequence[Sequence[int]], entry_of_cell: In
     home = np.concatenate([np.minimum.reduceat(rank[in_tables], tables), parent])
     cells = np.array(tree.clique_cells, dtype=np.int64)
     lengths = np.concatenate([np.multiply.reduceat(sizes[in_tables], tables), cells // sizes[axes[first_axis[1:] - 1]]])
-    first_lookup = _starts(lengths)
+    first_lookup = starts(lengths)
     lookup = np.full(first_lookup[-1], -1, dtype=np.int32)
     lookup[: len(entry_of_cell)] = entry_of_cell
     inputs = np.argsort(home, kind="stable")[np.count_nonzero(home < 0) :]
@@ -84,7 +85,7 @@ def lay_out(tree: CliqueTree, scopes: Sequence[Sequence[int]], entry_of_cell: In
         np.empty(tree.cells, dtype=np.uint32),
         np.empty(int(cells @ width) + int(width.max()), dtype=np.uint32),
     )
-    wiring = _Wiring(sizes, first_axis, axes, _starts(width), inputs, first_member, members, first_lookup, lookup)
+    wiring = _Wiring(sizes, first_axis, axes, starts(width), inputs, first_member, members, first_lookup, lookup)
     _enumerate_cells(layout, wiring, len(scopes))
     groups = int(layout.first_group[-1])
     return _trimmed(layout._replace(size=entries + groups, slot=np.arange(entries, entries + groups, dtype=np.uint32)))
@@ -97,7 +98,7 @@ def restrict(layout: Layout, keep: Bools) -> Layout:
 
 def conditional_tables(tree: CliqueTree, layout: Layout, conditional: Floats) -> list[Floats]:
     """Spread P(cell | group) into one full table for each clique. Forbidden separator states get uniform rows."""
-    first = _starts(np.array(tree.clique_cells))
+    first = starts(np.array(tree.clique_cells))
     own_sizes = np.array([tree.sizes[clique[-1]] for clique in tree.cliques])
     flat = np.repeat(1.0 / own_sizes, tree.clique_cells)
     _spread(layout, conditional, first, own_sizes, flat)
@@ -115,18 +116,6 @@ class _Wiring(NamedTuple):
     members: Ints
     first_lookup: Ints  # for each input, into `lookup`
     lookup: Ints  # for each joint state of each input's scope, a buffer position or -1
-
-
-def _starts(lengths: Ints) -> Ints:
-    starts = np.zeros(len(lengths) + 1, dtype=np.int64)
-    np.cumsum(lengths, out=starts[1:])
-    return starts
-
-
-def ragged(lists: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
-    """Return where each list starts, with one more element to mark the end, and the lists end to end."""
-    starts = _starts(np.fromiter(map(len, lists), np.int64, len(lists)))
-    return starts, np.fromiter(itertools.chain.from_iterable(lists), np.int64, starts[-1])
 
 
 def _trimmed(layout: Layout) -> Layout:

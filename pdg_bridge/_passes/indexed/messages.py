@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats, Ints
+from pdg_bridge._passes.indexed.layout import Layout
 from pdg_bridge._trees.compiled import kernel
-from pdg_bridge._trees.layout import Layout
 
 _UNDERFLOW = -700.0  # exp of anything lower is taken as 0, which also keeps slow subnormal numbers out
 
 
-class Calibration(NamedTuple):
+class Calibrated(NamedTuple):
     """A distribution on a layout."""
 
     log_z: float
@@ -21,12 +21,12 @@ class Calibration(NamedTuple):
     mass: Floats  # for each buffer position, the probability of its entry or separator state
 
 
-def calibrate(layout: Layout, log_entries: Floats, log_cells: Floats | None = None) -> Calibration:
+def calibrate(layout: Layout, log_entries: Floats, log_cells: Floats | None = None) -> Calibrated:
     """Normalise the product of exp(log_entries) over the tables and exp(log_cells) over the cliques."""
     log_conditional, buffer = _start(layout, log_entries, log_cells)
     conditional = np.empty_like(log_conditional)
     log_z = _collect(layout, buffer, log_conditional, conditional, False)
-    return Calibration(log_z, log_conditional, conditional, masses(layout, conditional))
+    return Calibrated(log_z, log_conditional, conditional, masses(layout, conditional))
 
 
 def maximum(layout: Layout, log_entries: Floats) -> float:
@@ -42,9 +42,9 @@ def masses(layout: Layout, conditional: Floats) -> Floats:
     return mass
 
 
-def cell_masses(layout: Layout, mu: Calibration) -> Floats:
+def cell_masses(layout: Layout, conditional: Floats, mass: Floats) -> Floats:
     """Return the probability of each cell."""
-    return _scaled_by_group(layout.first_cell, layout.slot, mu.mass, mu.conditional)
+    return _scaled_by_group(layout.first_cell, layout.slot, mass, conditional)
 
 
 def support(layout: Layout, allowed: Bools) -> tuple[Bools, Bools]:
