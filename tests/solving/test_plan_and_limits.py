@@ -10,7 +10,7 @@ import pytest
 
 import pdg_bridge as pb
 from pdg_bridge import _progress
-from pdg_bridge._solvers.budget import Effort
+from pdg_bridge._solvers.budget import Budget
 from tests.support import generate, standard
 
 
@@ -65,7 +65,7 @@ def test_a_missed_tolerance_raises_with_the_best_solution():
 
 
 def test_ctrl_c_stops_a_solve(monkeypatch):
-    monkeypatch.setattr(Effort, "check_time", lambda effort: effort.steps == 5 and signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(Budget, "check_time", lambda budget: budget.steps == 5 and signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         pb.solve(generate.small(2))
 
