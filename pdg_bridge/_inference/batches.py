@@ -1,17 +1,16 @@
 """One question for many cases: each distinct case once, in chunks, on any joblib backend."""
 
 import math
-from collections.abc import Iterator
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from pdg_bridge._errors import ModelError
-from pdg_bridge._inference import groups, modes
+from pdg_bridge._cases import MISSING
+from pdg_bridge._inference import groups, modes, workers
 from pdg_bridge._inference.circuit import Circuit, circuit_scopes
+from pdg_bridge._inference.counting import equal_rows
 from pdg_bridge._inference.engine import Engine
 from pdg_bridge._inference.findings import Findings
-from pdg_bridge._inference.frames import MISSING
 from pdg_bridge._inference.sizing import can_lay_out
 from pdg_bridge._model.arrays import Floats, Ints, log
 from pdg_bridge._progress import progress_bar
@@ -116,35 +115,19 @@ def case_findings(columns: Scope, row: Ints) -> Findings:
 
 def run(batch: Batch, codes: Ints, n_jobs: int | None, progress: bool) -> tuple[Floats, Any]:
     """Return what `batch.answer(codes)` would."""
-    if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
-        raise ModelError(f"n_jobs must be a number of workers, or -1 for all of them, not {n_jobs!r}.")
     weights, answers = np.zeros(len(codes)), batch.empty(len(codes))
-    original = _first_equal_row(codes)
+    first, of_case = equal_rows(codes)
+    original = first[of_case]
     repeated = original != np.arange(len(codes))
     chunks = _chunks(np.flatnonzero(~repeated), batch.chunk_rows)
+    results = workers.in_order(Batch.answer, lambda rows: (batch, codes[rows]), chunks, n_jobs)
     with progress_bar(sum(map(len, chunks)), "Cases", show=progress) as bar:
-        for rows, result in zip(chunks, _results(batch, codes, chunks, n_jobs), strict=True):
+        for rows, result in zip(chunks, results, strict=True):
             weights[rows], answers[rows] = result
             bar.update(len(rows))
     for rows in _chunks(np.flatnonzero(repeated), 1 + _CHUNK_INDICATORS // (1 + answers.shape[1])):
         answers[rows] = answers[original[rows]]
     return weights[original], answers
-
-
-def _results(batch: Batch, codes: Ints, chunks: list[Ints], n_jobs: int | None) -> Iterator[tuple[Floats, Any]]:
-    """Threads suit the kernels, which release the GIL. `joblib.parallel_config` can choose any other backend."""
-    from joblib import Parallel, delayed
-
-    parallel = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
-    return parallel(delayed(Batch.answer)(batch, codes[rows]) for rows in chunks)
-
-
-def _first_equal_row(codes: Ints) -> Ints:
-    if not codes.size:
-        return np.zeros(len(codes), dtype=np.int64)
-    rows = np.ascontiguousarray(codes).view(np.dtype((np.void, codes.shape[1] * codes.itemsize))).ravel()
-    _, first, inverse = np.unique(rows, return_index=True, return_inverse=True)
-    return first[inverse]
 
 
 def _chunks(rows: Ints, size: int) -> list[Ints]:

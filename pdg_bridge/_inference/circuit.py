@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import sys
 from collections.abc import Container, Sequence
 
 import numpy as np
@@ -25,8 +26,8 @@ class Circuit:
     def __init__(self, tree: CliqueTree, factors: Sequence[Factor], indicated: Sequence[Scope]) -> None:
         self._log_constant = math.fsum(float(log(table)) for scope, table in factors if not scope)
         self._order = [clique[-1] for clique in tree.cliques]
-        lengths = [math.prod(tree.shape(scope)) for scope in indicated]
-        self.starts = np.array([0, *itertools.accumulate(lengths)])
+        self._lengths = np.array([math.prod(tree.shape(scope)) for scope in indicated], dtype=np.int64)
+        self.starts = np.array([0, *itertools.accumulate(self._lengths.tolist())])
         self.spans = list(itertools.starmap(slice, itertools.pairwise(self.starts.tolist())))
         self.width = int(self.starts[-1])
         entries = np.concatenate([np.ones(self.width), *(table.ravel() for scope, table in factors if scope)])
@@ -60,6 +61,9 @@ class Circuit:
             log_totals[case] = mu.log_z
             if distribute:
                 indicators[case] = mu.mass[: self.width]
+        if distribute:  # rounding could leave a certain state just above or below 1
+            totals = np.add.reduceat(indicators, self.starts[:-1], axis=1)
+            indicators /= np.repeat(np.maximum(totals, sys.float_info.min), self._lengths, axis=1)
         return log_totals + self._log_constant
 
     def maximise(self, indicators: Floats, variables: Container[int] | None = None) -> tuple[Floats, Ints]:

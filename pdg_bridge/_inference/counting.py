@@ -36,12 +36,16 @@ class DistinctCases(NamedTuple):
 
 def distinct_cases(codes: Ints, weights: Floats | None = None) -> DistinctCases:
     """Return each different row of `codes` once, with the total weight of its copies."""
-    if codes.size:
-        rows = np.ascontiguousarray(codes).view(np.dtype((np.void, codes.shape[1] * codes.itemsize))).ravel()
-        _, first, of_case = np.unique(rows, return_index=True, return_inverse=True)
-    else:
-        first, of_case = np.arange(min(1, len(codes))), np.zeros(len(codes), dtype=np.int64)
+    first, of_case = equal_rows(codes)
     return DistinctCases(codes[first], np.bincount(of_case, weights).astype(np.float64), of_case)
+
+
+def equal_rows(codes: Ints) -> tuple[Ints, Ints]:
+    """Return the first row of each set of equal ones, and the set of each row."""
+    if not codes.size:
+        return np.arange(min(1, len(codes))), np.zeros(len(codes), dtype=np.int64)
+    rows = np.ascontiguousarray(codes).view(np.dtype((np.void, codes.shape[1] * codes.itemsize))).ravel()
+    return np.unique(rows, return_index=True, return_inverse=True)[1:]
 
 
 class ExpectedCounts(NamedTuple):

@@ -1,92 +1,223 @@
-"""The queries that a solution answers."""
+"""The queries that a solution or a revision answers."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pdg_bridge._errors import ImpossibleEvidenceError, ModelError, NoCompromiseError
-from pdg_bridge._inference import batches, frames, groups, modes, sampling
-from pdg_bridge._inference.engine import Engine
-from pdg_bridge._inference.findings import NO_FINDINGS, Findings, read_findings
-from pdg_bridge._inference.network import Network, Trend
-from pdg_bridge._model.arrays import Floats, Ints
-from pdg_bridge._model.names import Name, variable_names
-from pdg_bridge._model.table import Table
+from pdg_bridge._cases import query_cases
+from pdg_bridge._errors import ModelError
+from pdg_bridge._inference import frames, groups, interventions, modes, sampling
+from pdg_bridge._inference.answering import Answerer, Evidence, Likelihood, Names
+from pdg_bridge._inference.findings import Findings, read_states
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.table import Table, unchecked_table
 from pdg_bridge._model.variable import Variable
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Evidence: TypeAlias = Mapping[Name, Name] | None
-Likelihood: TypeAlias = Mapping[Name, Any] | None  # for each variable, a list of weights or a mapping from states
-Names: TypeAlias = Name | Iterable[Name]
-Answer = TypeVar("Answer")
+__all__ = ["Distribution", "Evidence", "Likelihood", "Names"]
 
 _MOST_AXES = 64  # numpy's limit
 
 
-class Distribution:
-    """A joint distribution that answers exact queries. It never changes, and threads may share it.
+class Distribution(Answerer):
+    """A joint distribution that answers exact queries. It never changes, and threads may share it."""
 
-    `evidence` maps variables to observed states. `likelihood` maps variables to one weight for each state, and
-    multiplies the distribution by those weights. Evidence of probability zero raises ImpossibleEvidenceError.
-    """
-
-    def __init__(
-        self, network: Network | None, *, variables: tuple[Variable, ...], trend: Trend | None = None, memory_limit: int
-    ) -> None:
-        self._compromise = network
-        self._axes = variables
-        self._trend = trend
-        self._memory_limit = memory_limit
+    _last_intervened: "tuple[dict[int, int], Distribution] | None" = None  # spares a run of queries its set-up
 
     @property
     def variables(self) -> Mapping[Name, Variable]:
         """Each variable, by name."""
         return MappingProxyType(self._by_name)
 
-    def query(self, variables: Names, evidence: Evidence = None, *, likelihood: Likelihood = None) -> Table:
-        """Return the joint table P(variables | evidence), with its axes in the order asked."""
+    def query(
+        self,
+        variables: Names,
+        evidence: Evidence = None,
+        *,
+        likelihood: Likelihood = None,
+        do: Evidence = None,
+        check_evidence: bool = True,
+    ) -> Table:
+        """Return the joint table P(variables | evidence).
+
+        Args:
+            variables: One variable, or a list of them.
+            evidence: The observed state of some variables, such as `{"Xray": "pos"}`.
+            likelihood: For some variables, a weight for each state, which multiplies the distribution.
+            do: States that an intervention sets, cutting the arrows into their variables.
+            check_evidence: If false, evidence that is d-separated from `variables` is not checked for being possible.
+
+        Returns:
+            A Table with its axes in the order asked.
+
+        Raises:
+            ImpossibleEvidenceError: The evidence has probability zero.
+            ModelError: A name or state is unknown, or `do` is given and the model is not one network.
+            LimitError: The work would pass the memory limit.
+
+        Example:
+            >>> clinic = pb.solve(pb.load("examples/clinic.bif"))
+            >>> round(clinic.query("Smoker", {"Cancer": "yes"})["yes"], 3)
+            0.865
+            >>> round(clinic.query("Smoker", do={"Cancer": "yes"})["yes"], 3)
+            0.3
+        """
+        if do is not None:
+            return self._after(do).query(variables, evidence, likelihood=likelihood, check_evidence=check_evidence)
         if variables is None and None not in self._numbers:
             raise ModelError("query needs a list of variables. For each variable's own table, use marginals.")
         scope, findings = self._scope([None] if variables is None else variables), self._given(evidence, likelihood)
         if len(scope) > _MOST_AXES:
             self._engine.check_memory(8 * math.prod(self._axes[v].size for v in scope), scope, possible=False)
-        values = self._accepted(self._engine.joint(scope, findings), findings)
-        return Table(tuple([self._axes[variable] for variable in scope]), values)
+        values = (
+            self._engine.joint(scope, findings) if check_evidence else self._engine.pruned_joint(scope, findings)[0]
+        )
+        return unchecked_table(tuple([self._axes[variable] for variable in scope]), self._accepted(values, findings))
 
     def marginals(
-        self, evidence: Evidence = None, *, likelihood: Likelihood = None, variables: Names = None
+        self, evidence: Evidence = None, *, likelihood: Likelihood = None, variables: Names = None, do: Evidence = None
     ) -> dict[Name, Table]:
-        """Return each variable's own table given the evidence. An observed variable has all its mass on one state."""
+        """Return each variable's own table given the evidence.
+
+        Args:
+            evidence: The observed state of some variables, such as `{"Xray": "pos"}`.
+            likelihood: For some variables, a weight for each state, which multiplies the distribution.
+            variables: The variables to answer for; by default all.
+            do: States that an intervention sets, cutting the arrows into their variables.
+
+        Returns:
+            A Table for each variable. An observed one has all its mass on one state.
+
+        Raises:
+            ImpossibleEvidenceError: The evidence has probability zero.
+            ModelError: A name or state is unknown, or `do` is given and the model is not one network.
+            LimitError: The work would pass the memory limit.
+
+        Example:
+            >>> clinic = pb.solve(pb.load("examples/clinic.bif"))
+            >>> round(clinic.marginals({"Smoker": "no"})["Cancer"]["yes"], 3)
+            0.02
+        """
+        if do is not None:
+            return self._after(do).marginals(evidence, likelihood=likelihood, variables=variables)
         scope, findings = self._scope(variables), self._given(evidence, likelihood)
         tables = self._accepted(groups.joints(self._engine, [(variable,) for variable in scope], findings), findings)
         axes = self._axes
-        return {axes[v].name: Table((axes[v],), values) for v, values in zip(scope, tables, strict=True)}
+        return {axes[v].name: unchecked_table((axes[v],), values) for v, values in zip(scope, tables, strict=True)}
 
     def most_probable(
-        self, variables: Names = None, evidence: Evidence = None, *, likelihood: Likelihood = None
+        self, variables: Names = None, evidence: Evidence = None, *, likelihood: Likelihood = None, do: Evidence = None
     ) -> dict[Name, Name]:
-        """Return the most probable joint state of `variables`, with all others summed out (marginal MAP).
+        """Return the most probable joint state of some variables, with all others summed out (marginal MAP).
 
-        By default they are all the unobserved variables, which gives the most probable explanation.
+        Args:
+            variables: By default all that are neither observed nor set, which gives the most probable explanation.
+            evidence: The observed state of some variables, such as `{"Xray": "pos"}`.
+            likelihood: For some variables, a weight for each state, which multiplies the distribution.
+            do: States that an intervention sets, cutting the arrows into their variables.
+
+        Returns:
+            A state for each variable.
+
+        Raises:
+            ImpossibleEvidenceError: The evidence has probability zero.
+            ModelError: A name or state is unknown, or `do` is given and the model is not one network.
+            LimitError: The work would pass the memory limit.
+
+        Example:
+            >>> clinic = pb.solve(pb.load("examples/clinic.bif"))
+            >>> clinic.most_probable(["Smoker", "Cancer"], {"Xray": "pos", "Cough": "yes"})
+            {'Smoker': 'yes', 'Cancer': 'yes'}
         """
+        if do is not None:
+            best = self._after(do).most_probable(variables, evidence, likelihood=likelihood)
+            return {name: state for name, state in best.items() if variables is not None or name not in do}
         scope, findings = self._scope(variables), self._given(evidence, likelihood)
         if variables is None:
             scope = tuple(variable for variable in scope if variable not in findings.observed)
         states = self._accepted(modes.most_probable(self._engine, scope, findings), findings)
         return {self._axes[v].name: self._axes[v].states[state] for v, state in zip(scope, states, strict=True)}
 
-    def probability(self, evidence: Evidence = None, *, likelihood: Likelihood = None) -> float:
-        """Return P(evidence), or with a likelihood the expected weight. It is 0 for evidence that is ruled out."""
-        return float(np.exp(self.log_probability(evidence, likelihood=likelihood)))
+    def peak_probability(self, variables: Names = None, evidence: Evidence = None, *, do: Evidence = None) -> float:
+        """Return the largest entry of the normalised max-marginal of some variables, as pgmpy's `max_marginal` does.
 
-    def log_probability(self, evidence: Evidence = None, *, likelihood: Likelihood = None) -> float:
-        """Return the natural logarithm of `probability`, which stays accurate where that would underflow."""
+        The other ancestors of the variables and of the evidence are maximised out, where `query` would sum them.
+
+        Args:
+            variables: By default all, which gives the probability of the most probable explanation.
+            evidence: The observed state of some variables, such as `{"Xray": "pos"}`.
+            do: States that an intervention sets, cutting the arrows into their variables.
+
+        Returns:
+            A number from 0 to 1.
+
+        Raises:
+            ImpossibleEvidenceError: The evidence has probability zero.
+            ModelError: A name or state is unknown, or `do` is given and the model is not one network.
+            LimitError: The work would pass the memory limit.
+
+        Example:
+            >>> clinic = pb.solve(pb.load("examples/clinic.bif"))
+            >>> round(clinic.peak_probability("Cancer"), 3)
+            0.884
+        """
+        if do is not None:
+            return self._after(do).peak_probability(variables, evidence)
+        scope, findings = self._scope(variables), self._given(evidence, None)
+        self._accepted(self._engine.joint((), findings), findings)
+        return min(modes.peak_share(self._engine, scope, findings), 1.0)
+
+    def probability(self, evidence: Evidence = None, *, likelihood: Likelihood = None, do: Evidence = None) -> float:
+        """Return the probability of the evidence.
+
+        Args:
+            evidence: The observed state of some variables, such as `{"Xray": "pos"}`.
+            likelihood: For some variables, a weight for each state, which multiplies the distribution.
+            do: States that an intervention sets, cutting the arrows into their variables.
+
+        Returns:
+            P(evidence), or with a likelihood the expected weight. It is 0 for evidence that is ruled out.
+
+        Raises:
+            ModelError: A name or state is unknown, or `do` is given and the model is not one network.
+            LimitError: The work would pass the memory limit.
+
+        Example:
+            >>> clinic = pb.solve(pb.load("examples/clinic.bif"))
+            >>> round(clinic.probability({"Smoker": "yes", "Cancer": "yes"}), 3)
+            0.09
+        """
+        return float(np.exp(self.log_probability(evidence, likelihood=likelihood, do=do)))
+
+    def log_probability(
+        self, evidence: Evidence = None, *, likelihood: Likelihood = None, do: Evidence = None
+    ) -> float:
+        """Return the natural logarithm of `probability`, which stays accurate where that would underflow.
+
+        Args:
+            evidence: The observed state of some variables, such as `{"Xray": "pos"}`.
+            likelihood: For some variables, a weight for each state, which multiplies the distribution.
+            do: States that an intervention sets, cutting the arrows into their variables.
+
+        Returns:
+            The logarithm, which is -inf for evidence that is ruled out.
+
+        Raises:
+            ModelError: A name or state is unknown, or `do` is given and the model is not one network.
+            LimitError: The work would pass the memory limit.
+
+        Example:
+            >>> clinic = pb.solve(pb.load("examples/clinic.bif"))
+            >>> round(clinic.log_probability({"Smoker": "yes"}), 3)
+            -1.204
+        """
+        if do is not None:
+            return self._after(do).log_probability(evidence, likelihood=likelihood)
         findings = self._given(evidence, likelihood)
         value = self._engine.log_probability(findings)
         if self._trend and self._trend.falling(value, self._earlier.log_probability(findings)):
@@ -99,9 +230,33 @@ class Distribution:
         evidence: Evidence = None,
         *,
         likelihood: Likelihood = None,
+        do: Evidence = None,
         seed: int | np.random.Generator | None = None,
     ) -> "pd.DataFrame":
-        """Return `n` independent cases given the evidence, one in each row. The same seed gives the same cases."""
+        """Draw exact, independent cases given the evidence.
+
+        Args:
+            n: The number of cases.
+            evidence: The observed state of some variables, such as `{"Xray": "pos"}`.
+            likelihood: For some variables, a weight for each state, which multiplies the distribution.
+            do: States that an intervention sets, cutting the arrows into their variables.
+            seed: A number or a numpy generator. The same seed gives the same cases.
+
+        Returns:
+            A DataFrame with a row for each case and a column for each variable.
+
+        Raises:
+            ImpossibleEvidenceError: The evidence has probability zero.
+            ModelError: A name or state is unknown, or `do` is given and the model is not one network.
+            LimitError: The work would pass the memory limit.
+
+        Example:
+            >>> clinic = pb.solve(pb.load("examples/clinic.bif"))
+            >>> clinic.sample(3, do={"Smoker": "no"}, seed=0)["Smoker"].tolist()
+            ['no', 'no', 'no']
+        """
+        if do is not None:
+            return self._after(do).sample(n, evidence, likelihood=likelihood, seed=seed)
         if not isinstance(n, int | np.integer) or n < 0:
             raise ModelError(f"The number of samples must be a whole number that is not negative, not {n!r}.")
         try:
@@ -114,129 +269,121 @@ class Distribution:
         return frames.states_frame(self._axes, states, range(n))
 
     def posteriors(
-        self, cases: "pd.DataFrame", variables: Names = None, *, n_jobs: int | None = None, progress: bool = True
+        self,
+        cases: Any,
+        variables: Names = None,
+        *,
+        do: Evidence = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
     ) -> "pd.DataFrame":
-        """Return each variable's marginal given each row of `cases`, in columns labelled (variable, state).
+        """Return `marginals` for each of many cases.
 
-        A column of `cases` is a variable. Missing cells and absent columns are unobserved. `n_jobs` is joblib's.
+        Args:
+            cases: A DataFrame or a file, with a column for each observed variable. An empty cell is unobserved.
+            variables: The variables to answer for; by default all.
+            do: States that an intervention sets, cutting the arrows into their variables.
+            n_jobs: The number of joblib workers, or -1 for all.
+            progress: Whether a long run shows a bar, if it is in a terminal.
+
+        Returns:
+            A DataFrame with the index of `cases`, and columns labelled (variable, state).
+
+        Raises:
+            ImpossibleEvidenceError: A row has probability zero. The message names it.
+            ModelError: A name or state is unknown, or `do` is given and the model is not one network.
+            LimitError: The work would pass the memory limit.
+
+        Example:
+            >>> clinic = pb.solve(pb.load("examples/clinic.bif"))
+            >>> cases = pd.DataFrame({"Smoker": ["yes", None], "Xray": ["pos", "neg"]})
+            >>> clinic.posteriors(cases)["Cancer", "yes"].round(3).tolist()
+            [0.794, 0.013]
         """
-        scope = self._scope(variables)
-        values = self._answers("posteriors", cases, scope, n_jobs, progress)
+        scope, cases = self._scope(variables), query_cases(cases, self._by_name)
+        values = self._after(do)._answers("posteriors", cases, scope, n_jobs, progress)
         return frames.probabilities_frame([self._axes[variable] for variable in scope], values, cases.index)
 
     def predict(
-        self, cases: "pd.DataFrame", variables: Names = None, *, n_jobs: int | None = None, progress: bool = True
+        self,
+        cases: Any,
+        variables: Names = None,
+        *,
+        do: Evidence = None,
+        n_jobs: int | None = None,
+        progress: bool = True,
     ) -> "pd.DataFrame":
-        """Return `most_probable` for each row of `cases`. By default that completes each row."""
-        scope = self._scope(variables)
-        states = self._answers("modes", cases, scope, n_jobs, progress)
+        """Return `most_probable` for each of many cases.
+
+        Args:
+            cases: A DataFrame or a file, with a column for each observed variable. An empty cell is unobserved.
+            variables: The variables to predict jointly; by default all, which completes each row.
+            do: States that an intervention sets, cutting the arrows into their variables.
+            n_jobs: The number of joblib workers, or -1 for all.
+            progress: Whether a long run shows a bar, if it is in a terminal.
+
+        Returns:
+            A DataFrame of states, with the index of `cases`.
+
+        Raises:
+            ImpossibleEvidenceError: A row has probability zero. The message names it.
+            ModelError: A name or state is unknown, or `do` is given and the model is not one network.
+            LimitError: The work would pass the memory limit.
+
+        Example:
+            >>> clinic = pb.solve(pb.load("examples/clinic.bif"))
+            >>> cases = pd.DataFrame({"Smoker": ["yes", None], "Xray": ["pos", "neg"]})
+            >>> clinic.predict(cases, "Cancer")["Cancer"].tolist()
+            ['yes', 'no']
+        """
+        scope, cases = self._scope(variables), query_cases(cases, self._by_name)
+        states = self._after(do)._answers("modes", cases, scope, n_jobs, progress)
         return frames.states_frame([self._axes[variable] for variable in scope], states.T, cases.index)
 
     def log_probabilities(
-        self, cases: "pd.DataFrame", *, n_jobs: int | None = None, progress: bool = True
+        self, cases: Any, *, do: Evidence = None, n_jobs: int | None = None, progress: bool = True
     ) -> "pd.Series":
-        """Return `log_probability` for each row of `cases`: -inf, not an error, for one that is impossible."""
+        """Return `log_probability` for each of many cases.
+
+        Args:
+            cases: A DataFrame or a file, with a column for each observed variable. An empty cell is unobserved.
+            do: States that an intervention sets, cutting the arrows into their variables.
+            n_jobs: The number of joblib workers, or -1 for all.
+            progress: Whether a long run shows a bar, if it is in a terminal.
+
+        Returns:
+            A Series with the index of `cases`. An impossible row gets -inf, not an error.
+
+        Raises:
+            ModelError: A name or state is unknown, or `do` is given and the model is not one network.
+            LimitError: The work would pass the memory limit.
+
+        Example:
+            >>> clinic = pb.solve(pb.load("examples/clinic.bif"))
+            >>> cases = pd.DataFrame({"Smoker": ["yes", None], "Xray": ["pos", "neg"]})
+            >>> clinic.log_probabilities(cases).round(3).tolist()
+            [-2.283, -0.202]
+        """
         import pandas as pd
 
-        columns, codes = frames.read_cases(cases, self._axes, self._numbers)
-        values = self._log_probabilities(columns, codes, n_jobs, progress)
+        cases = query_cases(cases, self._by_name)
+        values = self._after(do)._log_probabilities(cases.columns(self._numbers), cases.codes, n_jobs, progress)
         return pd.Series(values, index=cases.index, name="log_probability")
 
-    @property
-    def _network(self) -> Network:
-        if self._compromise is None:
-            raise NoCompromiseError(
-                "The inconsistency is infinite, so there is no compromise to query. report() names the zeros and hard "
-                "beliefs that clash: soften one of them, or merge with smoothing."
-            )
-        return self._compromise
-
-    @cached_property
-    def _by_name(self) -> dict[Name, Variable]:
-        return {variable.name: variable for variable in self._axes}
-
-    @cached_property
-    def _numbers(self) -> dict[Name, int]:
-        return {variable.name: number for number, variable in enumerate(self._axes)}
-
-    @cached_property
-    def _engine(self) -> Engine:
-        return Engine(self._network, self._memory_limit)
-
-    @cached_property
-    def _earlier(self) -> Engine:
-        return Engine(self._trend.earlier, self._memory_limit) if self._trend else self._engine
-
-    def _joints(self, scopes: Sequence[tuple[Name, ...]], *, earlier: bool = False) -> list[Floats]:
-        """Return many small prior tables, from the compromise or from the trend's earlier point."""
-        numbered = [tuple(self._numbers[name] for name in scope) for scope in scopes]
-        tables = groups.joints(self._earlier if earlier else self._engine, numbered, NO_FINDINGS)
-        return self._accepted(tables, NO_FINDINGS)
+    def _after(self, do: Evidence) -> "Distribution":
+        """Return the distribution after an intervention."""
+        states = read_states(do, self._axes, self._numbers, "intervention")
+        if not states:
+            return self
+        last = self._last_intervened
+        if last is None or last[0] != states:
+            network = interventions.intervened(self._causal_network(), states)
+            after = Distribution(network, variables=self._axes, memory_limit=self._memory_limit)
+            after._intervention = Findings(states, {}).describe(self._axes)
+            last = self._last_intervened = states, after
+        return last[1]
 
     def _query_nearby(self, variables: Names, evidence: Evidence) -> Table:
-        """Answer as `query` does, even if the evidence is impossible in a part that is d-separated from the query."""
-        scope, findings = self._scope(variables), self._given(evidence, None)
-        values = self._accepted(self._engine.pruned_joint(scope, findings)[0], findings)
-        return Table(tuple([self._axes[variable] for variable in scope]), values)
+        return self.query(variables, evidence, check_evidence=False)
 
-    def _peak_share(self, variables: Names, evidence: Evidence) -> float:
-        """Return the largest entry of the normalised max-marginal of `variables`, over their ancestors."""
-        scope, findings = self._scope(variables), self._given(evidence, None)
-        self._accepted(self._engine.joint((), findings), findings)
-        return modes.peak_share(self._engine, scope, findings)
-
-    def _scope(self, variables: Names) -> tuple[int, ...]:
-        if variables is None:
-            return tuple(range(len(self._axes)))
-        if isinstance(variables, Mapping) and not all(isinstance(x, Variable | Table) for x in variables.values()):
-            raise ModelError(
-                f"The query needs a list of variables. If {variables!r} is observed, pass it as evidence=."
-            )
-        return tuple([self._numbers[name] for name in variable_names(variables, self._numbers, "The query")])
-
-    def _given(self, evidence: Evidence, likelihood: Likelihood) -> Findings:
-        return read_findings(evidence, likelihood, self._axes, self._numbers)
-
-    def _accepted(self, answer: Answer | None, findings: Findings) -> Answer:
-        """Return an answer, unless its findings are impossible or ruled out."""
-        if answer is None or (
-            self._trend
-            and self._trend.falling(self._engine.log_probability(findings), self._earlier.log_probability(findings))
-        ):
-            raise ImpossibleEvidenceError(self._refusal(findings))
-        return answer
-
-    def _refusal(self, findings: Findings) -> str:
-        evidence = findings.describe(self._axes)
-        if self._trend:
-            return (
-                f"The compromise rules out the evidence {evidence}. If gamma is '0+', solve with a positive gamma, "
-                "such as 0.1. What is ruled out there too is forbidden by a zero or by the hard beliefs."
-            )
-        return (
-            f"The evidence {evidence} has probability zero. Check its states. If the model is a compromise, one "
-            "source's zero or too small a gamma can cause this: merge with smoothing, or solve with a larger gamma."
-        )
-
-    def _log_probabilities(self, columns: tuple[int, ...], codes: Ints, n_jobs: int | None, progress: bool) -> Floats:
-        def ask(engine: Engine) -> Floats:
-            return batches.run(batches.Batch(engine, "probability", columns, (), codes), codes, n_jobs, progress)[0]
-
-        values = np.minimum(ask(self._engine), 0.0)
-        return np.where(self._trend.falling(values, ask(self._earlier)), -math.inf, values) if self._trend else values
-
-    def _answers(
-        self, question: batches.Question, cases: Any, scope: tuple[int, ...], n_jobs: int | None, progress: bool
-    ) -> Any:
-        columns, codes = frames.read_cases(cases, self._axes, self._numbers)
-        batch = batches.Batch(self._engine, question, columns, scope, codes)
-        weights, answers = batches.run(batch, codes, n_jobs, progress)
-        if self._trend:
-            weights = self._log_probabilities(columns, codes, n_jobs, progress)
-        if len(impossible := np.flatnonzero(weights == -math.inf)):
-            refusal = self._refusal(batches.case_findings(columns, codes[impossible[0]]))
-            raise ImpossibleEvidenceError(
-                f"Row {frames.row_label(cases.index, impossible[0])}: {refusal} log_probabilities(cases) is -inf for "
-                f"each such row ({len(impossible)} of {len(codes)})."
-            )
-        return answers
+    _peak_share = peak_probability

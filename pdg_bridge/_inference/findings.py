@@ -46,7 +46,7 @@ def read_findings(
     evidence: Any, likelihood: Any, variables: Sequence[Variable], numbers: Mapping[Name, int]
 ) -> Findings:
     """Check a user's `evidence` and `likelihood`. Either may be None."""
-    observed = {v: variables[v].index(state) for v, state in _by_number(evidence, numbers, "evidence", "'yes'")}
+    observed = read_states(evidence, variables, numbers, "evidence")
     weights, log_scale = {}, 0.0
     for v, given in _by_number(likelihood, numbers, "likelihood", "[0.8, 0.2]"):
         values = _weights(variables[v], given)
@@ -54,6 +54,11 @@ def read_findings(
         weights[v] = values / peak
         log_scale += math.log(peak)
     return Findings(observed, weights, log_scale)
+
+
+def read_states(given: Any, variables: Sequence[Variable], numbers: Mapping[Name, int], what: str) -> dict[int, int]:
+    """Check a mapping from variables to states, which `what` names in any error."""
+    return {v: variables[v].index(state) for v, state in _by_number(given, numbers, what, "'yes'")}
 
 
 def _by_number(given: Any, numbers: Mapping[Name, int], what: str, example: str) -> list[tuple[int, Any]]:

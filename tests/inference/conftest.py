@@ -17,7 +17,7 @@ ROUTES = {
         (modes, "_DIRECT_CELLS", 0),
         (modes, "_READS_PER_CELL", 10**9),
     ],
-    "logarithms": [*_LARGE, (engine, "SAFE_TOTAL", math.inf), (batches, "_CHUNK_PROBES", 50)],
+    "logarithms": [*_LARGE, (engine, "SAFE_TOTAL", math.inf), (batches, "_CHUNK_INDICATORS", 50)],
 }
 
 

@@ -5,15 +5,16 @@ import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pdg_bridge as pb
-from pdg_bridge._inference import modes
+from pdg_bridge._inference import batches, modes
 from pdg_bridge._inference.network import Trend
-from tests.inference.networks import build, grid, star
+from tests.inference.networks import build, grid, margin, random_network, star, weighted
 from tests.support import standard
 
 
@@ -124,3 +125,26 @@ def test_answers_do_not_depend_on_threads_history_or_pickling():
     assert len(pickle.dumps(model)) < 1.2 * size
     model = pickle.loads(pickle.dumps(model))
     assert_array_equal(answers, list(map(ask, range(36))))
+
+
+def test_a_certain_state_is_exactly_1(route):
+    for seed in range(15):
+        model, joint = random_network(np.random.default_rng(seed))
+        state = np.unravel_index(joint.argmax(), joint.shape)
+        evidence = {v: int(state[v]) for v in (1, 4, 6)}
+        certain = [margin(weighted(joint, evidence), [v]) > 0 for v in range(8)]
+        marginals, batch = model.marginals(evidence), model.posteriors(pd.DataFrame([evidence]))
+        for v in range(8):
+            for values in model.query(v, evidence).values, marginals[v].values, batch[v].values[0]:
+                assert values.max() == 1 if certain[v].sum() == 1 else values.max() <= 1
+
+
+@pytest.mark.parametrize("backend", ["threading", "sequential", "multiprocessing"])
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_batch_runs_on_any_backend(backend, monkeypatch):
+    monkeypatch.setattr(batches, "_CHUNK_INDICATORS", 50)
+    model = grid(3)
+    cases = model.sample(200, seed=0).iloc[:, 2:]
+    alone = model.posteriors(cases)
+    with joblib.parallel_config(backend=backend):
+        assert model.posteriors(cases, n_jobs=2).equals(alone)

@@ -1,0 +1,48 @@
+"""Interventions: setting a variable from outside, which cuts the arrows into it."""
+
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+
+from pdg_bridge._errors import ModelError
+from pdg_bridge._inference.network import Conditional, Network
+from pdg_bridge._model.pdg import PDG
+from pdg_bridge._model.variable import Variable
+
+
+def intervened(network: Network | None, states: Mapping[int, int]) -> Network:
+    """Return a network in which each of some variables has no parents, and is certain to take its given state."""
+    if network is None:
+        raise ModelError(
+            "do= needs a graph whose arrows somebody vouched for, and this is not the solution of one plain Bayesian "
+            "network. pb.revise(pdg, source) keeps one source's graph, and its result takes do=."
+        )
+    certain = {v: Conditional((), (v,), np.eye(1, network.variables[v].size, s)[0]) for v, s in states.items()}
+    return Network(network.variables, tuple(certain.get(old.targets[0], old) for old in network.conditionals))
+
+
+def plain_network(pdg: PDG) -> Network | None:
+    """Return the Bayesian network that a PDG is, or None if it holds more or less, or its arrows are our own choice."""
+    origin, numbers = pdg.origin, {name: v for v, name in enumerate(pdg.variables)}
+    if origin is not None and (origin.kind != "bayesian_network" or origin.encoding != "network"):
+        return None
+    if any(arc.is_partial or arc.alpha != 1 or not arc.beta for arc in pdg.arcs):
+        return None
+    tables = [
+        Conditional(tuple(numbers[name] for name in arc.given), tuple(numbers[name] for name in arc.targets), arc.table)
+        for arc in pdg.arcs
+    ]
+    if sorted(table.targets for table in tables) != [(v,) for v in range(len(numbers))]:
+        return None
+    return parents_first(pdg.variables.values(), tables)
+
+
+def parents_first(variables: Iterable[Variable], tables: Iterable[Conditional]) -> Network | None:
+    """Return the network of one table for each variable, or None if they form a cycle."""
+    by_target = {table.targets[0]: table for table in tables}
+    try:
+        order = list(TopologicalSorter({v: table.given for v, table in by_target.items()}).static_order())
+    except CycleError:
+        return None
+    return Network(tuple(variables), tuple(by_target[v] for v in order))
