@@ -2,29 +2,51 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pdg_bridge._errors import ModelError
-from pdg_bridge._model.arrays import Floats, Ints, frozen
+from pdg_bridge._model.arrays import Bools, Floats, Ints, frozen
+from pdg_bridge._model.event import Event, probability_text
 from pdg_bridge._model.labels import by_label, is_labelled
 from pdg_bridge._model.names import Name
+from pdg_bridge._model.pickling import restore, state_of
 from pdg_bridge._model.variable import Variable
 
 ROW_TOLERANCE = 0.01  # a row that misses 1 by no more than this is renormalised
 ROUNDING = 1e-15  # a row this near 1 is left alone, so that checking a table twice changes nothing
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Arc:
     """The belief that `targets` follow `table`, given the variables in `given`. A PDG makes and checks its arcs.
 
-    `table` is read-only, with the axes of `given` and then of `targets`. In a partial belief, NaN marks the entries
-    that were not stated. `beta` is the confidence in the table, and `alpha` in the dependence itself. If a merge
-    shared alpha out, `own_alpha` is the value from before; otherwise it is None.
+    Args:
+        targets: The variables that the table is about.
+        given: The variables that pick its row.
+        table: Read-only, with the axes of `given` and then of `targets`. NaN marks a cell that is not stated.
+        alpha: The confidence in the dependence itself.
+        beta: The confidence in the table.
+        source: Who says so.
+        own_alpha: Alpha from before a merge shared it out, or None.
+        cases: How many cases the belief, or the network that the table is from, is worth. None if nobody said.
+        counts: The cases behind each row, with the axes of `given`, if they were counted.
+        blank: Marks the cells that the source had nothing for: rows that its file left empty, and states that it
+            lacks. The rest of such a row is conditional on the source's own states.
+        about: The event of a range or of a belief about a set of states, whose `table` is then all NaN. It maps
+            each target to a tuple of states.
+        condition: The event that `about` is conditional on, which may be empty. Without `about`, it joins the rows
+            that it covers into one.
+        probability: The probability of `about`, unless that is a range.
+        between: The range `(low, high)` of the probability of `about`.
+
+    Example:
+        >>> arc = pb.load("examples/clinic.bif", source="clinic").arcs[1]
+        >>> print(arc, arc.table.shape)
+        P(Cancer | Smoker) from 'clinic' (2, 2)
     """
 
     targets: tuple[Name, ...]
@@ -34,6 +56,14 @@ class Arc:
     beta: float
     source: Name
     own_alpha: float | None = None
+    _: KW_ONLY
+    cases: float | None = None
+    counts: Floats | None = None
+    blank: Bools | None = None
+    about: Event | None = None
+    condition: Event | None = None
+    probability: float | None = None
+    between: tuple[float, float] | None = None
 
     @property
     def variables(self) -> tuple[Name, ...]:
@@ -51,17 +81,30 @@ class Arc:
         return math.isnan(self.table.sum())
 
     def __str__(self) -> str:
-        return label(self.targets, self.given, self.source)
+        if self.condition is None:
+            return label(self.targets, self.given, self.source)
+        text = probability_text(self.about or ", ".join(map(str, self.targets)), self.condition)
+        return text if self.source is None else f"{text} from {self.source!r}"
 
     def __repr__(self) -> str:
-        return f"<Arc {self}, alpha={self.alpha:g}, beta={self.beta:g}>"
+        cases = "" if self.cases is None else f", cases={self.cases:g}"
+        return f"<Arc {self}, alpha={self.alpha:g}, beta={self.beta:g}{cases}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value.members() if isinstance(value, Event) else value for key, value in state_of(self).items()}
+
+    def __setstate__(self, state: dict[str, Any] | list[Any]) -> None:
+        if isinstance(state, dict):
+            state = {**state, **{key: Event(state[key]) for key in ("about", "condition") if key in state}}
+        restore(self, state)
 
 
 class Entries(NamedTuple):
     """What an arc states, as rows of probabilities that each sum to 1.
 
     A full table is its own entries. In a partial one, a row's unstated cells form one last entry, "the rest", and
-    all the rows that say nothing form one last row with a single entry, which every distribution meets.
+    all the cells that the arc is silent about form one last row with a single entry, which every distribution meets.
+    A belief about an event has the row [about, not about], at the middle of its range if it has one.
     """
 
     of_cell: Ints  # for each cell of the flattened table, its entry
@@ -75,12 +118,30 @@ def rows(arc: Arc) -> Floats:
 
 
 def entries(arc: Arc) -> Entries:
-    """Return the arc's entries."""
-    return row_entries(rows(arc))
+    """Return the entries of an arc of any kind."""
+    if arc.condition is None:
+        table = rows(arc)
+        return row_entries(table, None if arc.blank is None else arc.blank.reshape(table.shape))
+    inside = np.broadcast_to(arc.condition.mask(arc.variables), arc.table.shape)
+    if arc.about is None:
+        first = inside.reshape(rows(arc).shape).any(axis=1).argmax()
+        cells = inside.reshape(rows(arc).shape)[first]
+        of_target, p, _ = row_entries(rows(arc)[first, cells][None])
+        in_row = np.zeros(len(cells), dtype=int)
+        in_row[cells] = of_target
+        in_row = in_row.reshape(arc.table.shape[len(arc.given) :])
+    else:
+        stated = sum(arc.between) / 2 if arc.between else arc.probability
+        assert stated is not None
+        in_row, p = np.where(arc.about.mask(arc.variables), 0, 1), np.array([stated, remainder([stated])])
+    of_cell = np.where(inside, in_row, len(p)).ravel()
+    if inside.all():
+        return Entries(of_cell, p, np.array([len(p)]))
+    return Entries(of_cell, np.append(p, 1.0), np.array([len(p), 1]))
 
 
-def row_entries(table: Floats) -> Entries:
-    """Return the entries of a table that is given as a matrix of rows."""
+def row_entries(table: Floats, blank: Bools | None = None) -> Entries:
+    """Return the entries of a table that is given as a matrix of rows. It is silent about `blank` cells."""
     if not math.isnan(table.sum()):
         return Entries(np.arange(table.size), table.ravel(), np.full(len(table), table.shape[1]))
     of_cell = np.full(table.shape, -1)
@@ -89,8 +150,10 @@ def row_entries(table: Floats) -> Entries:
     for row in np.flatnonzero(~np.isnan(table).all(axis=1)):
         stated = ~np.isnan(table[row])
         values = table[row, stated].tolist()
-        of_cell[row] = len(p) + np.where(stated, np.cumsum(stated) - 1, len(values))
-        if not stated.all():
+        rest = ~stated if blank is None else ~stated & ~blank[row]
+        of_cell[row, stated] = np.arange(len(p), len(p) + len(values))
+        if rest.any():
+            of_cell[row, rest] = len(p) + len(values)
             values.append(remainder(values))
         p += values
         row_sizes.append(len(values))

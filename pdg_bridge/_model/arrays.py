@@ -1,7 +1,7 @@
 """Array types, and the few operations on arrays that every layer needs."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,10 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
+_Array = TypeVar("_Array", bound=NDArray[Any])
 
-def frozen(values: Floats) -> Floats:
+
+def frozen(values: _Array) -> _Array:
     """Make an array read-only, in place."""
     values.setflags(write=False)
     return values

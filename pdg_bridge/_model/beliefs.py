@@ -1,24 +1,93 @@
-"""Turning a stated probability, marginal or row into a partial table."""
+"""Turning a stated probability, range, marginal or row into an arc."""
 
 import itertools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from pdg_bridge._errors import ModelError
-from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.arc import Arc, checked_table, label
+from pdg_bridge._model.arrays import Floats, frozen
+from pdg_bridge._model.event import (
+    check_scope,
+    check_uncertain,
+    checked_condition,
+    checked_event,
+    probability_text,
+)
 from pdg_bridge._model.labels import by_label, is_labelled
-from pdg_bridge._model.names import Name
+from pdg_bridge._model.names import Name, check_hashable, listing, variable_names
 from pdg_bridge._model.variable import Variable
+from pdg_bridge._model.weights import checked_cases, checked_range, checked_weight
 
 
-def event_row(targets: Sequence[Variable], event: Mapping[Name, Name], probability: Any, where: str) -> Floats:
-    """Return a row that states the probability of one joint state of the targets, and nothing else."""
-    row = np.full([target.size for target in targets], np.nan)
-    row[tuple(target.index(event[target.name]) for target in targets)] = _probability(probability, where)
-    return row
+def checked_belief(
+    variables: Mapping[Name, Variable],
+    about: Any,
+    probability: Any,
+    given: Any,
+    *,
+    between: Any = None,
+    cases: Any = None,
+    beta: Any = 1.0,
+    source: Name = None,
+) -> Arc:
+    """Return the arc that the arguments of `PDG.believe` state."""
+    check_hashable(source, "The source")
+    tag = "" if source is None else f" from {source!r}"
+    where = f"Belief in {listing(about) if isinstance(about, Mapping | list) and about else repr(about)}{tag}"
+    event = checked_event(about, variables, where, "about") if isinstance(about, Mapping) else None
+    condition = checked_condition(given, variables, where, "given")
+    targets = [variables[name] for name in variable_names(about if event is None else list(event), variables, where)]
+    if not targets:
+        raise ModelError(f"{where}: the event is empty. A belief needs at least one target, as in {{'Cancer': 'yes'}}.")
+    names = tuple(target.name for target in targets)
+    parents = [axis for axis in condition.axes if axis.name not in names]
+    check_scope([*parents, *targets], where)
+
+    where = f"Belief {label(names, list(condition), source)}"
+    for name in names:
+        if name in condition and (event is None or len(condition[name]) == 1):
+            raise ModelError(f"{where}: {name!r} is on both ends. Keep it as a target or as a given.")
+    if (probability is None) == (between is None):
+        raise ModelError(f"{where}: give either a probability or a range, `between=(low, high)`.")
+    arc = Arc(
+        names,
+        tuple(axis.name for axis in parents),
+        frozen(np.full([axis.size for axis in (*parents, *targets)], np.nan)),
+        0.0,
+        checked_weight(beta, f"{where}: beta", infinite=True),
+        source,
+        cases=checked_cases(cases, f"{where}: cases"),
+    )
+    if event is None:
+        if between is not None:
+            example = {target.name: target.states[0] for target in targets}
+            raise ModelError(f"{where}: a range is about one event, so name the state: {example!r}.")
+        row = distribution_row(targets, probability, where)
+    else:
+        where = f"Belief {probability_text(event, condition)}{tag}"
+        low, high = _ends(probability, between, where)
+        if low < high or not (event.is_single and condition.is_single):
+            check_uncertain(event, condition, where)
+            stated: dict[str, Any] = {"between": (low, high)} if low < high else {"probability": low}
+            return replace(arc, about=event, condition=condition, **stated)
+        row = np.where(event.mask(names), low, np.nan)
+    table = np.where(condition.mask(arc.variables), row, np.nan)
+    table = checked_table(table, parents, targets, where, partial=True)
+    return replace(arc, table=table, condition=None if condition.is_single else condition)
+
+
+def _ends(probability: Any, between: Any, where: str) -> tuple[float, float]:
+    if between is not None:
+        return checked_range(between, f"{where}: between", 1.0)
+    if isinstance(probability, tuple | list) and len(probability) == 2:
+        raise ModelError(f"{where}: the probability is {probability!r}. For a range, use `between={probability!r}`.")
+    value = _probability(probability, where)
+    return value, value
 
 
 def distribution_row(targets: Sequence[Variable], probabilities: Any, where: str) -> Floats:
@@ -48,13 +117,6 @@ def distribution_row(targets: Sequence[Variable], probabilities: Any, where: str
             f"name the state: believe({example!r}, 0.1)."
         )
     return np.reshape([_probability(value, where) for value in listed.flat], row.shape)
-
-
-def partial_table(given: Sequence[Variable], condition: Mapping[Name, Name], row: Floats) -> Floats:
-    """Return a table that holds `row` where the condition is met, and says nothing elsewhere."""
-    table = np.full([variable.size for variable in given] + list(row.shape), np.nan)
-    table[tuple(variable.index(condition[variable.name]) for variable in given)] = row
-    return table
 
 
 def _probability(value: Any, where: str) -> float:

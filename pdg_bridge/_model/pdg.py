@@ -1,22 +1,28 @@
 """The probabilistic dependency graph."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from pdg_bridge._errors import AlignmentError, ModelError
-from pdg_bridge._model import beliefs, score
+from pdg_bridge._model import score
 from pdg_bridge._model.arc import Arc, checked_table, label
 from pdg_bridge._model.arrays import frozen
+from pdg_bridge._model.beliefs import checked_belief
+from pdg_bridge._model.comparison import Comparison, checked_comparison
+from pdg_bridge._model.counts import counted
 from pdg_bridge._model.names import Name, check_hashable, suggestion, variable_names
 from pdg_bridge._model.origin import Origin
+from pdg_bridge._model.overview import overview_html
+from pdg_bridge._model.pickling import check_version, versioned
+from pdg_bridge._model.restating import arc_over, comparison_over
+from pdg_bridge._model.reweighting import reweighted, scaled
 from pdg_bridge._model.sharing import share_alpha
 from pdg_bridge._model.table import Table
-from pdg_bridge._model.variable import Variable
+from pdg_bridge._model.variable import Variable, display_fields, joined
 from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
 
 
@@ -32,11 +38,19 @@ class PDG:
     """Discrete variables, and arcs that may run in parallel, form cycles and contradict each other.
 
     A method that raises leaves the PDG as it was.
+
+    Example:
+        >>> pdg = pb.PDG()
+        >>> coin = pdg.add_variable("Coin", ["heads", "tails"])
+        >>> fair, bent = pdg.add_arc("Coin", [0.5, 0.5]), pdg.add_arc("Coin", [0.9, 0.1])
+        >>> round(pb.solve(pdg).query("Coin")["heads"], 3)
+        0.75
     """
 
     def __init__(self) -> None:
         self._variables: dict[Name, Variable] = {}
         self._arcs: list[Arc] = []
+        self._comparisons: list[Comparison] = []
         self._latents: frozenset[Name] = frozenset()
         self._import: _Import | None = None
 
@@ -51,9 +65,14 @@ class PDG:
         return tuple(self._arcs)
 
     @property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        """The comparisons, in the order they were added."""
+        return tuple(self._comparisons)
+
+    @property
     def sources(self) -> tuple[Name, ...]:
-        """The arcs' sources, each once. An arc that was given no source has the source None."""
-        return tuple(dict.fromkeys(arc.source for arc in self._arcs))
+        """The sources of the arcs and the comparisons, each once. What was given no source has the source None."""
+        return tuple(dict.fromkeys([each.source for each in self._arcs] + [each.source for each in self._comparisons]))
 
     @property
     def latents(self) -> frozenset[Name]:
@@ -67,20 +86,55 @@ class PDG:
     @property
     def origin(self) -> Origin | None:
         """The model that this PDG was imported from, or None once any variable, arc or weight has changed."""
-        if self._import is None or self._import[1:] != (tuple(self._variables.values()), self.arcs):
+        if (
+            self._import is None
+            or self._comparisons
+            or self._import[1:] != (tuple(self._variables.values()), self.arcs)
+        ):
             return None
         return replace(self._import.origin, latents=self._latents)
 
-    def add_variable(self, name: Name, states: Iterable[Name]) -> Variable:
-        """Add a variable. Adding it again with the same states does nothing."""
-        variable = Variable(name, states)  # type: ignore[arg-type]
+    def add_variable(
+        self,
+        name: Name,
+        states: Iterable[Name],
+        *,
+        label: str | None = None,
+        description: str | None = None,
+        position: tuple[float, float] | None = None,
+        state_labels: Iterable[str] | None = None,
+    ) -> Variable:
+        """Add a variable. Adding it again with the same states changes only the display fields that are given.
+
+        Args:
+            name: Any hashable value.
+            states: Any hashable values, in the order that tables follow.
+            label: The text that a modelling tool shows in place of the name.
+            description: A longer note.
+            position: The centre `(x, y)` of the node in a drawing, with y growing downwards.
+            state_labels: A list of the text to show for each state.
+
+        Returns:
+            The variable.
+
+        Raises:
+            ModelError: If the states are not valid, or the variable already has others.
+
+        Example:
+            >>> pb.PDG().add_variable("Xray", ["pos", "neg"], label="Chest X-ray")
+            Variable(name='Xray', states=('pos', 'neg'))
+        """
+        shown: dict[str, Any] = {"label": label, "description": description, "position": position}
+        variable = Variable(name, states, state_labels=state_labels, **shown)  # type: ignore[arg-type]
         known = self._variables.setdefault(name, variable)
         if known.states != variable.states:
             raise ModelError(
                 f"Variable {name!r} already has the states {list(known.states)}, not {list(variable.states)}. "
                 "Use the same states in the same order, or another name."
             )
-        return known
+        if known is not variable and (changes := display_fields(variable)):
+            self._variables[name] = replace(known, **changes)
+        return self._variables[name]
 
     def add_arc(
         self,
@@ -92,121 +146,360 @@ class PDG:
         beta: float = 1.0,
         source: Name = None,
     ) -> Arc:
-        """Add the table P(targets | given), whose axes are the given variables and then the targets.
+        """Add the table P(targets | given).
 
-        A Table, Series or DataFrame is matched by its labels. `beta` is the confidence in the table, with math.inf for
-        a hard constraint. `alpha` is the confidence that the targets depend on the given variables alone.
+        Args:
+            targets: One variable, or several.
+            table: An array whose axes are the given variables and then the targets. A Table, Series or DataFrame is
+                matched by its labels.
+            given: The variables that pick the row.
+            alpha: The confidence that the targets depend on the given variables alone.
+            beta: The confidence in the table, with `math.inf` for a hard constraint.
+            source: Who says so.
+
+        Returns:
+            The arc.
+
+        Raises:
+            ModelError: If a name is unknown, a weight is negative, or the table has the wrong shape or sums.
+
+        Example:
+            >>> pdg = pb.load("examples/clinic.bif")
+            >>> pdg.add_arc("Xray", [[0.8, 0.2], [0.1, 0.9]], given="Cancer", source="lab")
+            <Arc P(Xray | Cancer) from 'lab', alpha=1, beta=1>
         """
         targets, given = self._ends(targets, given, source)
         return self._append(targets, given, table, alpha, beta, source, partial=False)
 
     def believe(
         self,
-        about: Mapping[Name, Name] | Name,
-        probability: Any,
-        given: Mapping[Name, Name] | None = None,
+        about: Mapping[Name, Any] | Name,
+        probability: Any = None,
+        given: Mapping[Name, Any] | None = None,
         *,
+        between: tuple[float, float] | None = None,
+        cases: float | None = None,
         beta: float = 1.0,
         source: Name = None,
     ) -> Arc:
         """Add a belief that says nothing beyond what it states. Its alpha is 0.
 
-        - One probability: `believe({"Cancer": "yes"}, 0.12)`.
-        - A marginal: `believe("Stage", [0.7, 0.2, 0.1])`, or `{"early": 0.7, ...}` with all of the states or some.
-        - Either of these for one row of a table: add `given={"Smoker": "yes"}`.
+        Args:
+            about: An event, such as `{"Cancer": "yes"}`, where a list or set means any of those states. Or else a
+                variable, or several, to state their distribution.
+            probability: A number for an event. For a variable, a list in the order of its states, or a mapping from
+                some of its states.
+            given: The event that the belief is conditional on.
+            between: A range `(low, high)`, in place of an event's probability. Inside it the belief costs nothing.
+            cases: How many cases the belief is worth, for `revise` and `significance`. It leaves beta alone.
+            beta: The confidence in the belief for `solve`, with `math.inf` for a hard constraint everywhere.
+            source: Who says so.
+
+        Returns:
+            The belief, as an arc.
+
+        Raises:
+            ModelError: If a name is unknown, an event is empty, a range is upside down, or a number is not valid.
+            LimitError: If the belief is over too many variables to hold.
+
+        Example:
+            >>> pdg = pb.load("examples/registry.bif")
+            >>> pdg.believe({"Cancer": "yes"}, between=(0.1, 0.3), given={"Age": ["middle", "old"]}, cases=20)
+            <Arc P(Cancer=yes | Age in {middle, old}), alpha=0, beta=1, cases=20>
         """
-        condition = {} if given is None else given
-        if not isinstance(condition, Mapping):
-            raise ModelError(f"Belief in {about!r}: `given` must map variables to states, and is {given!r}.")
-        targets, parents = self._ends(list(about) if isinstance(about, Mapping) else about, list(condition), source)
-        where = f"Belief {label(targets, parents, source)}"
-        if isinstance(about, Mapping):
-            row = beliefs.event_row(self._axes(targets), about, probability, where)
-        else:
-            row = beliefs.distribution_row(self._axes(targets), probability, where)
-        table = beliefs.partial_table(self._axes(parents), condition, row)
-        return self._append(targets, parents, table, 0.0, beta, source, partial=True)
+        options = {"between": between, "cases": cases, "beta": beta, "source": source}
+        self._arcs.append(checked_belief(self._variables, about, probability, given, **options))
+        return self._arcs[-1]
+
+    def compare(
+        self,
+        about: Mapping[Name, Any],
+        given: Mapping[Name, Any],
+        against: Mapping[Name, Any],
+        *,
+        odds_ratio: float | tuple[float, float] | None = None,
+        risk_ratio: float | tuple[float, float] | None = None,
+        interval: tuple[float, float] | None = None,
+        cases: float | None = None,
+        beta: float = 1.0,
+        source: Name = None,
+    ) -> Comparison:
+        """Add a comparison of two groups, for `revise`. With no ratio, the event is at least as likely in the first.
+
+        Args:
+            about: The event, such as `{"Cancer": "yes"}`. A list or set means any of those states.
+            given: The first group, as an event.
+            against: The second group. An empty mapping is everyone.
+            odds_ratio: The event's odds in the first group over those in the second: a number, or `(low, high)`.
+            risk_ratio: The same for its probability.
+            interval: The ratio's published 95% confidence interval. It sets the weight, in place of `cases`.
+            cases: How many cases in each group the comparison is worth.
+            beta: `math.inf` makes it a hard constraint.
+            source: Who says so.
+
+        Returns:
+            The comparison.
+
+        Raises:
+            ModelError: If a name is unknown, an event is empty, the groups are the same, or a number is not valid.
+            LimitError: If the comparison is over too many variables to hold.
+
+        Example:
+            >>> pdg = pb.load("examples/clinic.bif")
+            >>> groups = {"given": {"Smoker": "yes"}, "against": {"Smoker": "no"}}
+            >>> study = pdg.compare({"Cancer": "yes"}, **groups, odds_ratio=2.5, interval=(1.6, 3.9))
+            >>> round(study.standard_error, 3)
+            0.227
+        """
+        ratio = {"odds_ratio": odds_ratio, "risk_ratio": risk_ratio, "interval": interval}
+        self._comparisons.append(
+            checked_comparison(self._variables, about, given, against, **ratio, cases=cases, beta=beta, source=source)
+        )
+        return self._comparisons[-1]
 
     def remove_arc(self, arc: Arc) -> None:
-        """Remove one of `arcs`. Alpha that it shared in a merge goes back to its rivals."""
+        """Remove an arc. Alpha that it shared in a merge goes back to its rivals.
+
+        Args:
+            arc: One of `arcs`.
+
+        Raises:
+            ModelError: If the arc is not in this PDG.
+
+        Example:
+            >>> pdg = pb.load("examples/clinic.bif")
+            >>> pdg.remove_arc(pdg.believe({"Cancer": "yes"}, 0.1))
+        """
         self._remove({self._position(arc)})
 
-    def remove_source(self, source: Name) -> None:
-        """Remove a source's arcs, and keep the variables. Alpha that they shared in a merge is shared afresh."""
-        self._remove(set(self._positions(source)))
+    def remove_comparison(self, comparison: Comparison) -> None:
+        """Remove a comparison.
 
-    def reweight_arc(self, arc: Arc, *, alpha: float | None = None, beta: float | None = None) -> Arc:
-        """Replace one of `arcs` by a copy with new weights, and return the copy."""
+        Args:
+            comparison: One of `comparisons`.
+
+        Raises:
+            ModelError: If the comparison is not in this PDG.
+
+        Example:
+            >>> pdg = pb.load("examples/clinic.bif")
+            >>> pdg.remove_comparison(pdg.compare({"Cancer": "yes"}, {"Smoker": "yes"}, {"Smoker": "no"}))
+        """
+        if comparison not in self._comparisons:
+            raise ModelError(f"{comparison!r} is not in this PDG, or was reweighted. Pick one of `pdg.comparisons`.")
+        self._comparisons.remove(comparison)
+
+    def remove_source(self, source: Name) -> None:
+        """Remove all that a source says, and keep the variables. Alpha that it shared in a merge is shared afresh.
+
+        Args:
+            source: One of `sources`.
+
+        Raises:
+            ModelError: If there is no such source.
+
+        Example:
+            >>> pdg = pb.merge({name: pb.load(f"examples/{name}.bif") for name in ("clinic", "registry")})
+            >>> pdg.remove_source("registry")
+            >>> pdg.sources
+            ('clinic',)
+        """
+        self._check_source(source)
+        self._remove({i for i, arc in enumerate(self._arcs) if arc.source == source})
+        self._comparisons = [each for each in self._comparisons if each.source != source]
+
+    def reweight_arc(
+        self, arc: Arc, *, alpha: float | None = None, beta: float | None = None, cases: float | None = None
+    ) -> Arc:
+        """Replace an arc by a copy with new weights. A weight that is not given stays as it is.
+
+        Args:
+            arc: One of `arcs`.
+            alpha: The new confidence in the dependence.
+            beta: The new confidence in the table.
+            cases: How many cases the arc is worth.
+
+        Returns:
+            The copy.
+
+        Raises:
+            ModelError: If the arc is not in this PDG, a weight is not valid, or a partial belief would get alpha.
+
+        Example:
+            >>> pdg = pb.load("examples/clinic.bif")
+            >>> pdg.reweight_arc(pdg.arcs[0], beta=math.inf).is_hard
+            True
+        """
         position = self._position(arc)
-        self._arcs[position] = _reweighted(arc, alpha, beta)
+        self._arcs[position] = reweighted(arc, alpha, beta, cases)
         return self._arcs[position]
 
-    def reweight_source(self, source: Name, *, alpha: float | None = None, beta: float | None = None) -> None:
-        """Set alpha, beta or both on all of a source's arcs."""
-        self._replace({i: _reweighted(self._arcs[i], alpha, beta) for i in self._positions(source)})
+    def reweight_source(
+        self, source: Name, *, alpha: float | None = None, beta: float | None = None, cases: float | None = None
+    ) -> None:
+        """Set weights on all that a source says. A weight that is not given stays as it is.
+
+        Args:
+            source: One of `sources`.
+            alpha: The new confidence in each dependence.
+            beta: The new confidence in each table and comparison.
+            cases: How many cases the source is worth. This leaves beta alone, unlike `merge(cases=)`.
+
+        Raises:
+            ModelError: If there is no such source, a weight is not valid, or a partial belief would get alpha.
+
+        Example:
+            >>> pdg = pb.load("examples/clinic.bif", source="clinic")
+            >>> pdg.reweight_source("clinic", cases=500)
+            >>> pdg.arcs[0].cases
+            500.0
+        """
+        self._change(source, lambda statement: reweighted(statement, alpha, beta, cases))
 
     def scale_source(self, source: Name, factor: float) -> None:
-        """Multiply the beta of each of a source's arcs. A beta of 0 stays 0, and a factor of 0 gives 0."""
+        """Multiply each of a source's betas. A beta of 0 stays 0, and a factor of 0 gives 0.
+
+        Args:
+            source: One of `sources`.
+            factor: A number from 0 up, or `math.inf` to make the source hard.
+
+        Raises:
+            ModelError: If there is no such source, or the factor is not valid.
+
+        Example:
+            >>> pdg = pb.load("examples/clinic.bif", source="clinic")
+            >>> pdg.scale_source("clinic", 3)
+            >>> pdg.arcs[0].beta
+            3.0
+        """
         factor = checked_weight(factor, f"The factor for the source {source!r}", infinite=True)
-        arcs = {i: self._arcs[i] for i in self._positions(source)}
-        self._replace(
-            {i: replace(arc, beta=arc.beta * factor if arc.beta and factor else 0.0) for i, arc in arcs.items()}
-        )
+        self._change(source, lambda statement: scaled(statement, factor))
 
     def copy(self) -> "PDG":
-        """Return a PDG that can be changed without changing this one."""
+        """Copy the PDG.
+
+        Returns:
+            A PDG that can be changed without changing this one.
+
+        Example:
+            >>> pdg = pb.load("examples/clinic.bif")
+            >>> belief = pdg.copy().believe({"Cancer": "yes"}, 0.1)
+            >>> belief in pdg.arcs
+            False
+        """
         twin = PDG()
         twin._variables = dict(self._variables)
         twin._arcs = list(self._arcs)
+        twin._comparisons = list(self._comparisons)
         twin._latents = self._latents
         twin._import = self._import
         return twin
 
     __copy__ = copy
 
+    def __getstate__(self) -> dict[str, Any]:
+        state = {"variables": tuple(self._variables.values()), "arcs": self.arcs, "comparisons": self.comparisons}
+        return versioned({**state, "latents": self._latents, "import": self._import and tuple(self._import)})
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Make the tables read-only again, which pickling and deep copying undo."""
-        self.__dict__.update(state)
-        for arc in self._arcs:
-            frozen(arc.table)
+        if "version" in state:
+            check_version(self, state)
+            self._variables = {variable.name: variable for variable in state["variables"]}
+            self._arcs, self._comparisons = list(state["arcs"]), list(state["comparisons"])
+            self._latents, self._import = state["latents"], state["import"] and _Import(*state["import"])
+        else:  # release 0.1.0 pickled the attributes themselves
+            self.__dict__.update(state, _comparisons=[])
         for factor in self._import.origin.factors if self._import else ():
             frozen(factor.values)
 
     def oinc(self, distribution: Table | ArrayLike) -> float:
-        """Return how far a joint distribution is from the tables. An array's axes follow `variables`."""
-        return score.oinc(self._arcs, list(self._variables), score.checked_joint(distribution, self._variables))
+        """Measure how far a joint distribution is from the tables. A range or comparison costs its nearest member.
+
+        Args:
+            distribution: A Table over all the variables, or an array whose axes follow `variables`.
+
+        Returns:
+            OInc, in nats. It is infinite if a zero or a hard constraint is broken.
+
+        Raises:
+            ModelError: If the distribution has the wrong shape or sum.
+
+        Example:
+            >>> pdg = pb.PDG()
+            >>> coin = pdg.add_variable("Coin", ["heads", "tails"])
+            >>> belief = pdg.believe({"Coin": "heads"}, between=(0.4, 0.5))
+            >>> pdg.oinc([0.45, 0.55]), round(pdg.oinc([1, 0]), 3)
+            (0.0, 0.693)
+        """
+        names, joint = list(self._variables), score.checked_joint(distribution, self._variables)
+        compared = sum(score.comparison_oinc(each, names, joint) for each in self._comparisons)
+        return score.oinc(self._arcs, names, joint) + compared
 
     def sinc(self, distribution: Table | ArrayLike) -> float:
-        """Return how far a joint distribution is from the dependences. An array's axes follow `variables`."""
+        """Measure how far a joint distribution is from the dependences.
+
+        Args:
+            distribution: A Table over all the variables, or an array whose axes follow `variables`.
+
+        Returns:
+            SInc, in nats.
+
+        Raises:
+            ModelError: If the distribution has the wrong shape or sum.
+
+        Example:
+            >>> pdg = pb.PDG()
+            >>> coin = pdg.add_variable("Coin", ["heads", "tails"])
+            >>> round(pdg.sinc([0.5, 0.5]), 3)
+            -0.693
+        """
         return score.sinc(self._arcs, list(self._variables), score.checked_joint(distribution, self._variables))
 
     def score(self, distribution: Table | ArrayLike, gamma: Gamma = "0+") -> float:
-        """Return OInc + gamma * SInc for a joint distribution, in nats."""
+        """Score a joint distribution.
+
+        Args:
+            distribution: A Table over all the variables, or an array whose axes follow `variables`.
+            gamma: The weight of the dependences: `"0+"`, or a number from 0 up.
+
+        Returns:
+            OInc + gamma * SInc, in nats.
+
+        Raises:
+            ModelError: If gamma is not valid, or the distribution has the wrong shape or sum.
+
+        Example:
+            >>> pdg = pb.PDG()
+            >>> coin, fair = pdg.add_variable("Coin", ["heads", "tails"]), pdg.add_arc("Coin", [0.5, 0.5])
+            >>> round(pdg.score([1, 0], gamma=1), 3)
+            0.693
+        """
         return checked_gamma(gamma) * self.sinc(distribution) + self.oinc(distribution)
 
     def __add__(self, other: "PDG") -> "PDG":
-        """Return the plain union: all the arcs of both, with no weight changed. States match by name."""
+        """Return the plain union: all that both say, with no weight changed. States match by name."""
         if not isinstance(other, PDG):
             return NotImplemented
         union = self.copy()
         union._latents |= other._latents
         for name, variable in other._variables.items():
-            ours = union._variables.setdefault(name, variable)
+            ours = union._variables.get(name, variable)
             if set(ours.states) != set(variable.states):
                 raise AlignmentError(
                     f"Variable {name!r} has the states {list(ours.states)} on the left and {list(variable.states)} "
                     "on the right. Use merge(..., states=...) to map one set to the other."
                 )
-        for arc in other._arcs:
-            ours_theirs = list(zip(union._axes(arc.variables), other._axes(arc.variables), strict=True))
-            if any(ours.states != theirs.states for ours, theirs in ours_theirs):
-                order = [[theirs.index(state) for state in ours.states] for ours, theirs in ours_theirs]
-                arc = replace(arc, table=frozen(arc.table[np.ix_(*order)]))
-            union._arcs.append(arc)
+            union._variables[name] = joined(ours, variable)
+        union._arcs += [arc_over(arc, other._variables, union._variables) for arc in other._arcs]
+        union._comparisons += [comparison_over(each, union._variables) for each in other._comparisons]
         return union
 
     def __repr__(self) -> str:
-        return f"<PDG with {len(self._variables)} variables and {len(self._arcs)} arcs>"
+        compared = f", and {len(self._comparisons)} comparisons" if self._comparisons else ""
+        return f"<PDG with {len(self._variables)} variables and {len(self._arcs)} arcs{compared}>"
+
+    def _repr_html_(self) -> str:
+        return overview_html(self._variables, self._arcs, self._comparisons)
 
     def _remember(self, origin: Origin) -> None:
         """Record that the PDG, exactly as it is now, stands for `origin`."""
@@ -241,7 +534,10 @@ class PDG:
         source: Name,
         *,
         partial: bool,
+        counts: ArrayLike | None = None,
+        blank_rows: ArrayLike | None = None,
     ) -> Arc:
+        """Add an arc. `counts` and `blank_rows` have the axes of `given`, and a blank row must hold a stand-in."""
         where = f"Arc {label(targets, given, source)}"
         arc = Arc(
             targets,
@@ -251,8 +547,8 @@ class PDG:
             checked_weight(beta, f"{where}: beta", infinite=True),
             source,
         )
-        self._arcs.append(arc)
-        return arc
+        self._arcs.append(counted(arc, counts, blank_rows))
+        return self._arcs[-1]
 
     def _position(self, arc: Arc) -> int:
         try:
@@ -260,27 +556,19 @@ class PDG:
         except ValueError:
             raise ModelError(f"{arc!r} is not in this PDG, or was reweighted since. Pick one of `pdg.arcs`.") from None
 
-    def _positions(self, source: Name) -> list[int]:
-        positions = [i for i, arc in enumerate(self._arcs) if arc.source == source]
-        if not positions:
+    def _check_source(self, source: Name) -> None:
+        if source not in self.sources:
             raise ModelError(f"There is no source {source!r}. {suggestion(source, self.sources)}")
-        return positions
 
-    def _replace(self, arcs: Mapping[int, Arc]) -> None:
-        self._arcs = [arcs.get(i, arc) for i, arc in enumerate(self._arcs)]
+    def _change(self, source: Name, change: Callable[[Any], Any]) -> None:
+        self._check_source(source)
+        self._arcs, self._comparisons = (
+            [change(arc) if arc.source == source else arc for arc in self._arcs],
+            [change(each) if each.source == source else each for each in self._comparisons],
+        )
 
     def _remove(self, positions: set[int]) -> None:
         freed = {self._arcs[i].targets for i in positions if self._arcs[i].own_alpha is not None}
         kept = [arc for i, arc in enumerate(self._arcs) if i not in positions]
         rivals = {i for i, arc in enumerate(kept) if arc.own_alpha is not None and arc.targets in freed}
         self._arcs = share_alpha(kept, rivals)
-
-
-def _reweighted(arc: Arc, alpha: float | None, beta: float | None) -> Arc:
-    if beta is not None:
-        arc = replace(arc, beta=checked_weight(beta, f"Arc {arc}: beta", infinite=True))
-    if alpha is not None:
-        arc = replace(arc, alpha=checked_weight(alpha, f"Arc {arc}: alpha"), own_alpha=None)
-        if arc.alpha > 0 and arc.is_partial:
-            raise ModelError(f"Arc {arc} is a partial belief, so its alpha must stay 0. Use add_arc for a full table.")
-    return arc

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from pdg_bridge._model.arc import Arc, checked_table, entries
 from pdg_bridge._model.arrays import Floats, log, marginal
+from pdg_bridge._model.comparison import Comparison
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
@@ -16,9 +17,15 @@ FEASIBILITY = 1e-9  # a hard arc counts as met when no |mu(s,t) - mu(s) p(t|s)| 
 
 
 def entry_masses(arc: Arc, family: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return mu(s,t), mu(s) and p(t|s) for each of the arc's entries, from mu over the arc's variables."""
+    """Return mu(s,t), mu(s) and p(t|s) for each of the arc's entries, from mu over the arc's variables.
+
+    For a range, p is the member that is nearest to mu.
+    """
     of_cell, p, row_sizes = entries(arc)
     mass = np.bincount(of_cell, family.ravel(), len(p)).astype(np.float64)
+    if arc.between is not None and mass[0] + mass[1] > 0:
+        nearest = min(max(mass[0] / (mass[0] + mass[1]), arc.between[0]), arc.between[1])
+        p[:2] = mass[:2] / mass[:2].sum() if arc.between[0] < nearest < arc.between[1] else (nearest, 1 - nearest)
     return mass, np.repeat(np.add.reduceat(mass, np.cumsum(row_sizes) - row_sizes), row_sizes), p
 
 
@@ -40,6 +47,45 @@ def oinc(arcs: Sequence[Arc], names: Sequence[Name], joint: Floats) -> float:
         elif arc.beta > 0:
             total += arc.beta * max(float(divergence_terms(mass, row_mass, log(p)).sum()), 0.0)
     return total
+
+
+def comparison_oinc(comparison: Comparison, names: Sequence[Name], joint: Floats) -> float:
+    """Return beta times the least mu(given) KL + mu(against) KL, over the pairs of probabilities that it allows."""
+    family, inside = marginal(joint, names, comparison.variables), comparison.about.mask(comparison.variables)
+    groups = [family * group.mask(comparison.variables) for group in (comparison.given, comparison.against)]
+    mass = np.array([[(group * inside).sum(), (group * ~inside).sum()] for group in groups])
+    totals = mass.sum(axis=1, keepdims=True)
+    if not (comparison.beta and totals.all()):
+        return 0.0
+    p = _nearest_pair(comparison, mass)
+    if comparison.is_hard:
+        return 0.0 if np.abs(mass - totals * p).max() <= FEASIBILITY else math.inf
+    return comparison.beta * max(float(divergence_terms(mass.ravel(), totals.repeat(2), log(p.ravel())).sum()), 0.0)
+
+
+def _nearest_pair(comparison: Comparison, mass: Floats) -> Floats:
+    """Return the rows [p, 1 - p] of the two groups that are likeliest for a two-by-two table, within the range."""
+    from scipy.optimize import brentq
+
+    (a, b), (c, d) = mass.tolist()
+    is_odds = comparison.kind == "odds_ratio"
+    top, bottom = (a * d, c * b) if is_odds else (a * (c + d), c * (a + b))
+    if top < comparison.low * bottom:
+        ratio = comparison.low
+    elif comparison.high < math.inf and top > comparison.high * bottom:
+        ratio = comparison.high
+    else:
+        return mass / mass.sum(axis=1, keepdims=True)
+    if is_odds:  # the fit keeps the event's total mass
+        q = brentq(
+            lambda q: (b * ratio * q - a * (1 - q)) / (1 - q + ratio * q) + d * q - c * (1 - q), 0, 1, xtol=1e-300
+        )
+        p = ratio * q / (1 - q + ratio * q)
+    else:  # the smaller root of the likelihood equation, which is a quadratic
+        linear = ratio * (a + b + c) + a + c + d
+        q = 2 * (a + c) / (linear + math.sqrt(max(linear**2 - 4 * ratio * (a + b + c + d) * (a + c), 0.0)))
+        p = ratio * q
+    return np.clip([[p, 1 - p], [q, 1 - q]], 0.0, 1.0)
 
 
 def sinc(arcs: Sequence[Arc], names: Sequence[Name], joint: Floats) -> float:

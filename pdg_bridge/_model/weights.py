@@ -1,8 +1,9 @@
-"""Checks on alpha, beta and gamma."""
+"""Checks on alpha, beta, gamma, numbers of cases and ranges."""
 
 import math
+from collections.abc import Iterable, Mapping, Set
 from numbers import Real
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from pdg_bridge._errors import ModelError
 
@@ -25,3 +26,25 @@ def checked_gamma(gamma: object) -> float:
     if isinstance(gamma, Real) and 0 <= float(gamma) < math.inf:
         return float(gamma)
     raise ModelError(f'gamma is {gamma!r}. It must be "0+" or a finite number from 0 up.')
+
+
+def checked_cases(value: object, what: str) -> float | None:
+    """Return an optional number of cases as a float. `what` names it, and opens any error."""
+    if value is None:
+        return None
+    if isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < math.inf:
+        return float(value)
+    hint = " For a hard constraint, make beta infinite." if isinstance(value, Real) and value == math.inf else ""
+    raise ModelError(f"{what} is {value!r}. It must be a finite number above 0, such as 200.{hint}")
+
+
+def checked_range(value: Any, what: str, most: float) -> tuple[float, float]:
+    """Return the two ends of a range that lies from 0 to `most`. `what` names it, and opens any error."""
+    ends = list(value) if isinstance(value, Iterable) and not isinstance(value, Set | Mapping | bytes) else []
+    if len(ends) != 2 or not all(isinstance(end, Real) and 0 <= float(end) <= most for end in ends):
+        span = "up" if most == math.inf else f"to {most:g}"
+        raise ModelError(f"{what} is {value!r}. It must be two numbers, (low, high), each from 0 {span}.")
+    low, high = map(float, ends)
+    if low > high:
+        raise ModelError(f"{what} is {value!r}, which is upside down. Put the low end first: ({high:g}, {low:g}).")
+    return low, high
