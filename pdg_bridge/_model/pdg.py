@@ -16,14 +16,17 @@ from pdg_bridge._model.comparison import Comparison, checked_comparison
 from pdg_bridge._model.counts import counted
 from pdg_bridge._model.names import Name, check_hashable, suggestion, variable_names
 from pdg_bridge._model.origin import Origin
+from pdg_bridge._model.outline import SourceOutline, outline_of
 from pdg_bridge._model.overview import overview_html
-from pdg_bridge._model.pickling import check_version, versioned
 from pdg_bridge._model.restating import arc_over, comparison_over
 from pdg_bridge._model.reweighting import reweighted, scaled
-from pdg_bridge._model.sharing import share_alpha
+from pdg_bridge._model.sharing import share_alpha, unshared_alpha
+from pdg_bridge._model.stored import state_version
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable, display_fields, joined
 from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
+
+_STATE_VERSION = 1
 
 
 class _Import(NamedTuple):
@@ -52,6 +55,7 @@ class PDG:
         self._arcs: list[Arc] = []
         self._comparisons: list[Comparison] = []
         self._latents: frozenset[Name] = frozenset()
+        self._outlines: dict[Name, SourceOutline] = {}
         self._import: _Import | None = None
 
     @property
@@ -81,7 +85,10 @@ class PDG:
 
     @latents.setter
     def latents(self, names: Iterable[Name]) -> None:
-        self._latents = frozenset(variable_names(names, self._variables, "The latents"))
+        before, self._latents = self._latents, frozenset(variable_names(names, self._variables, "The latents"))
+        for source, (variables, latents) in self._outlines.items():
+            marked = (self._latents - before).intersection(variable.name for variable in variables)
+            self._outlines[source] = SourceOutline(variables, latents & self._latents | marked)
 
     @property
     def origin(self) -> Origin | None:
@@ -307,6 +314,7 @@ class PDG:
         self._check_source(source)
         self._remove({i for i, arc in enumerate(self._arcs) if arc.source == source})
         self._comparisons = [each for each in self._comparisons if each.source != source]
+        self._outlines.pop(source, None)
 
     def reweight_arc(
         self, arc: Arc, *, alpha: float | None = None, beta: float | None = None, cases: float | None = None
@@ -392,23 +400,31 @@ class PDG:
         twin._arcs = list(self._arcs)
         twin._comparisons = list(self._comparisons)
         twin._latents = self._latents
+        twin._outlines = dict(self._outlines)
         twin._import = self._import
         return twin
 
     __copy__ = copy
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {"variables": tuple(self._variables.values()), "arcs": self.arcs, "comparisons": self.comparisons}
-        return versioned({**state, "latents": self._latents, "import": self._import and tuple(self._import)})
+        return {
+            "version": _STATE_VERSION,
+            "variables": tuple(self._variables.values()),
+            "arcs": self.arcs,
+            "comparisons": self.comparisons,
+            "latents": self._latents,
+            "outlines": [(source, *outline) for source, outline in self._outlines.items()],
+            "import": self._import and tuple(self._import),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "version" in state:
-            check_version(self, state)
+        if state_version(state, _STATE_VERSION, "a PDG"):
             self._variables = {variable.name: variable for variable in state["variables"]}
             self._arcs, self._comparisons = list(state["arcs"]), list(state["comparisons"])
             self._latents, self._import = state["latents"], state["import"] and _Import(*state["import"])
-        else:  # release 0.1.0 pickled the attributes themselves
-            self.__dict__.update(state, _comparisons=[])
+            self._outlines = {source: SourceOutline(*outline) for source, *outline in state["outlines"]}
+        else:
+            self.__dict__.update(state, _comparisons=[], _outlines={})
         for factor in self._import.origin.factors if self._import else ():
             frozen(factor.values)
 
@@ -482,6 +498,10 @@ class PDG:
             return NotImplemented
         union = self.copy()
         union._latents |= other._latents
+        for pdg in (self, other):
+            for source in dict.fromkeys(arc.source for arc in pdg._arcs if unshared_alpha(arc) > 0):
+                if source not in union._outlines:
+                    union._outlines[source] = pdg._outlines.get(source) or pdg._own_variables(source)
         for name, variable in other._variables.items():
             ours = union._variables.get(name, variable)
             if set(ours.states) != set(variable.states):
@@ -504,6 +524,14 @@ class PDG:
     def _remember(self, origin: Origin) -> None:
         """Record that the PDG, exactly as it is now, stands for `origin`."""
         self._import = _Import(origin, tuple(self._variables.values()), self.arcs)
+
+    def _own_variables(self, source: Name) -> SourceOutline:
+        """Return the variables of a source's tables, as it had them before any merge, and its own latents."""
+        tables = [arc for arc in self._arcs if arc.source == source and unshared_alpha(arc) > 0]
+        now = outline_of(tables, self._variables, self._latents)
+        before = self._outlines.get(source, now)
+        same = {each.name for each in before.variables} == {each.name for each in now.variables}
+        return before if same else now
 
     def _axes(self, names: Iterable[Name]) -> list[Variable]:
         return [self._variables[name] for name in names]
