@@ -1,0 +1,100 @@
+"""Finding the few forbidden cells that make a case impossible, whatever its unobserved variables are."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._errors import LimitError, ModelError
+from pdg_bridge._inference.factors import normalise
+from pdg_bridge._model.arrays import Bools
+from pdg_bridge._model.variable import Variable
+from pdg_bridge._solution.irreducible import irreducible
+
+_CHECKS = 200  # in each search; a case that needs more has a cause too long to read
+
+
+class Ban(NamedTuple):
+    """The forbidden joint states of some variables, which are given by number."""
+
+    scope: tuple[int, ...]
+    forbidden: Bools
+
+
+class _Cut(NamedTuple):
+    """A ban as it bears on one case: over the unobserved variables, with each cell's position in the whole ban."""
+
+    ban: int
+    scope: tuple[int, ...]
+    forbidden: Bools
+    corner: tuple[int | slice, ...]
+
+
+def blocking_cells(
+    bans: Sequence[Ban], observed: Mapping[int, int], variables: Sequence[Variable], memory_limit: int
+) -> list[tuple[int, int]]:
+    """Return (ban, cell) pairs that together forbid the case, preferring earlier bans. Empty if none are found."""
+    cuts = []
+    for i, (scope, forbidden) in enumerate(bans):
+        corner = tuple(observed.get(variable, slice(None)) for variable in scope)
+        if (left := forbidden[corner]).any():
+            cuts.append(_Cut(i, tuple(variable for variable in scope if variable not in observed), left, corner))
+
+    def clash(chosen: list[_Cut]) -> bool:
+        if not by_search:
+            return bool(_propagated(chosen))
+        try:
+            normalise(variables, [(cut.scope, 1.0 - cut.forbidden) for cut in chosen], memory_limit)
+        except ModelError:
+            return True
+        return any(cut.forbidden.all() for cut in chosen)
+
+    def with_only(cells: list[tuple[int, int]]) -> list[_Cut]:
+        masks = [np.zeros(cut.forbidden.shape, dtype=bool) for cut in cuts]
+        for i, cell in cells:
+            masks[i].flat[cell] = True
+        return [cut._replace(forbidden=mask) for cut, mask in zip(cuts, masks, strict=True)]
+
+    by_search = not (used := next(([cut] for cut in cuts if cut.forbidden.all()), None) or _propagated(cuts))
+    try:
+        if by_search and not clash(cuts):
+            return []
+        cuts = irreducible(used or cuts, clash, _CHECKS)[0]
+        cells = [(i, cell) for i, cut in enumerate(cuts) for cell in np.flatnonzero(cut.forbidden).tolist()]
+        if len(cuts) > 1:
+            cells = irreducible(cells, lambda chosen: clash(with_only(chosen)), _CHECKS)[0]
+    except LimitError:
+        return []
+    return [(cuts[i].ban, _whole_position(cuts[i], cell, bans[cuts[i].ban].forbidden.shape)) for i, cell in cells]
+
+
+def _propagated(cuts: Sequence[_Cut]) -> list[_Cut]:
+    """Strike out states that a ban leaves no room for. If a ban is left with none, return those that took part."""
+    users, possible, used = defaultdict(list), {}, set()
+    for i, cut in enumerate(cuts):
+        for variable, size in zip(cut.scope, cut.forbidden.shape, strict=True):
+            users[variable].append(i)
+            possible[variable] = np.ones(size, dtype=bool)
+    waiting = dict.fromkeys(reversed(range(len(cuts))))
+    while waiting:
+        i = waiting.popitem()[0]
+        scope, allowed = cuts[i].scope, ~cuts[i].forbidden
+        for axis, variable in enumerate(scope):
+            allowed = allowed & possible[variable].reshape([-1] + [1] * (len(scope) - 1 - axis))
+        if not allowed.any():
+            return [cuts[j] for j in sorted({i, *used})]
+        for axis, variable in enumerate(scope):
+            left = allowed.any(axis=tuple(other for other in range(len(scope)) if other != axis))
+            if (left != possible[variable]).any():
+                possible[variable] = left
+                used.add(i)
+                waiting.update(dict.fromkeys(users[variable]))
+    return []
+
+
+def _whole_position(cut: _Cut, cell: int, shape: tuple[int, ...]) -> int:
+    free = iter(np.unravel_index(cell, cut.forbidden.shape))
+    index = [int(next(free)) if isinstance(state, slice) else state for state in cut.corner]
+    return sum(state * math.prod(shape[axis + 1 :]) for axis, state in enumerate(index))
