@@ -67,7 +67,7 @@ def assemble(paths: Mapping[str, Path], config: Config) -> PDG:
 
 def _network_sources(models: Mapping[str, PDG]) -> list[Name]:
     """Return each file's name, and the names that the sources inside saved PDGs will have after the merge."""
-    parts = name_sources([MergeInput(name, pdg.variables, pdg.arcs, pdg.latents) for name, pdg in models.items()])
+    parts = name_sources([MergeInput.of(name, pdg) for name, pdg in models.items()])
     return [*models, *(arc.source for part in parts for arc in part.arcs)]
 
 

@@ -3,11 +3,11 @@
 import difflib
 import math
 import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
+from pdg_bridge._cases.spelling import folded
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._model.names import Name
 
@@ -21,15 +21,15 @@ _EQUAL, _SAME_WORD, _SYNONYM = 1e9, 1e6, 1e3  # each kind of match outweighs any
 _NESTED = 10.0  # a bin inside another: better than any spelling, and still a guess, as units are not read
 _ALIKE = 0.6  # difflib's own threshold for a close match
 _CATCH_ALL = 0.55  # a state such as "other" beats nearness in position, which is worth at most 0.5
-_SPACING = re.compile(r"(?<!\d)[\s_]+|[\s_]+(?!\d)|(?<=[^\W\d])-(?=[^\W\d])")  # "1_2" and "12" stay apart
 _NUMBER = re.compile(r"(?:(?<!\d)-)?\d+(?:\.\d+)?")
 _BELOW = re.compile("<|≤|under|below|less")
 _ABOVE = re.compile(r">|≥|over|above|more|\+")
 
 
-def plain(name: Name) -> str:
-    """Return a name as text, with no case and no spacing."""
-    return _SPACING.sub("", unicodedata.normalize("NFC", str(name)).strip().casefold())
+def mean_the_same(state: Name, other: Name) -> bool:
+    """Tell whether two states differ only in case, spacing or type, or are common synonyms."""
+    first, second = folded(state), folded(other)
+    return first == second or any(first in words and second in words for words in _SYNONYMS)
 
 
 def match_states(states: Sequence[Name], onto: Sequence[Name]) -> tuple[dict[Name, Name], list[Name]]:
@@ -56,10 +56,10 @@ def _places(count: int) -> Floats:
 def _likeness(state: Name, other: Name) -> float:
     if state == other:
         return _EQUAL
-    first, second = plain(state), plain(other)
+    first, second = folded(state), folded(other)
     if first == second:
         return _SAME_WORD
-    if any(first in words and second in words for words in _SYNONYMS):
+    if mean_the_same(state, other):
         return _SYNONYM
     inner, outer = _interval(state), _interval(other)
     if inner and outer:

@@ -5,17 +5,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from pdg_bridge._errors import ModelError, UnsupportedModelError
 from pdg_bridge._exchange import to_pdg
 from pdg_bridge._merging.alignment import aligned
 from pdg_bridge._merging.inputs import MergeInput, checked_keys
-from pdg_bridge._merging.mismatches import warn_of_near_misses
+from pdg_bridge._merging.mismatches import warn_of_near_misses, warn_of_stand_ins
 from pdg_bridge._merging.naming import name_sources
 from pdg_bridge._merging.smoothing import checked_smoothing, smoothed
+from pdg_bridge._merging.union import united_variables
+from pdg_bridge._merging.weighing import weigh
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
-from pdg_bridge._model.sharing import share_alpha
-from pdg_bridge._model.weights import checked_weight
+from pdg_bridge._model.weights import checked_cases, checked_weight
 
 
 def merge(
@@ -25,58 +28,76 @@ def merge(
     rename: Mapping[Name, Mapping[Name, Name]] | None = None,
     states: Mapping[Name, Mapping[Name, Mapping[Name, Name]]] | None = None,
     smoothing: float | Mapping[Name, float] = 0.0,
+    cases: Mapping[Name, float] | None = None,
+    union_states: bool = False,
 ) -> PDG:
-    """Return one PDG that holds every source's tables, with alpha shared so that no dependence counts twice.
+    """Put named sources into one PDG, with alpha shared so that no dependence counts twice.
 
-    `sources` maps a name to a PDG, or to any model that `to_pdg` accepts. None of them is changed. A PDG that already
-    has several sources keeps their names. The options are keyed by the names in `sources`:
+    Args:
+        sources: Maps a name to a PDG, or to any model that `to_pdg` accepts. None of them is changed. A PDG that
+            already has several sources keeps their names. The options are keyed by these names.
+        beta: Multiplies a source's betas. `math.inf` makes it a hard constraint.
+        rename: Maps a source's variable names to new ones.
+        states: Maps a source's states to new ones, under the variable's new name. Where several states map to one, the
+            source keeps its own in a variable named "Variable_source", and a deterministic arc joins the two.
+        smoothing: The share of probability that is spread evenly over each row with a zero in it: one number, or one
+            for each source. Without it, one source's zero forbids a state for all.
+        cases: How many cases a source is worth, for `revise` and `significance`. It also sets the betas of the sources
+            that `beta` does not name: in proportion, and on a scale that suits `gamma=1`.
+        union_states: Gives each variable all the states that any source has. A source is silent about those it lacks.
 
-    - `beta` multiplies a source's betas.
-    - `rename` maps a source's variable names to new ones.
-    - `states` maps a source's states to new ones, under the variable's new name. Where several states map to one, the
-      source keeps its own in a variable named "Variable_source", and a deterministic arc joins the two.
-    - `smoothing`, one number or one for each source, is the share of probability that is spread evenly over each row
-      with a zero in it. Without it, one source's zero forbids a state for all.
+    Returns:
+        A new PDG that holds all that the sources say.
+
+    Raises:
+        AlignmentError: If the sources give a variable different states. The message suggests a `states` argument.
+        ModelError: If an option names no source, variable or state, or a number is not valid.
+        UnsupportedModelError: If no adapter knows a source.
+
+    Example:
+        >>> models = {name: pb.load(f"examples/{name}.bif") for name in ("clinic", "registry")}
+        >>> merged = pb.merge(models, cases={"clinic": 200, "registry": 600})
+        >>> {arc.source: arc.beta for arc in merged.arcs}
+        {'clinic': 1.0, 'registry': 3.0}
     """
     if not isinstance(sources, Mapping) or not sources or None in sources:
         raise ModelError("merge needs a mapping from names to models, such as {'clinic': a, 'registry': b}.")
-    parts = name_sources([_part(name, model) for name, model in sources.items()])
-    factors = _by_source(parts, beta, "beta", partial(checked_weight, infinite=True), 1.0)
+    if not isinstance(union_states, bool | np.bool_):
+        raise ModelError(f"union_states is {union_states!r}. It must be True or False.")
+    inputs = name_sources([_input(name, model) for name, model in sources.items()])
+    factors = _by_source(inputs, beta, "beta", partial(checked_weight, infinite=True))
+    worth = _by_source(inputs, cases, "cases", checked_cases)
     if not isinstance(smoothing, Mapping):
         smoothing = dict.fromkeys(sources, checked_smoothing(smoothing, "smoothing"))
-    shares = _by_source(parts, smoothing, "smoothing", checked_smoothing, 0.0)
-    parts = aligned([replace(part, arcs=smoothed(part.arcs, shares)) for part in parts], rename, states)
-    warn_of_near_misses(parts)
+    shares = _by_source(inputs, smoothing, "smoothing", checked_smoothing)
+    inputs = [replace(each, arcs=smoothed(each.arcs, shares)) for each in inputs]
+    inputs = aligned(inputs, rename, states, union=union_states)
+    warn_of_near_misses(inputs)
 
-    merged = sum(map(_as_pdg, parts), PDG())
-    merged._arcs = share_alpha(merged._arcs, range(len(merged._arcs)))
-    for source, factor in factors.items():
-        if factor != 1:
-            merged.scale_source(source, factor)
+    merged = PDG()
+    merged._variables = united_variables(inputs) if union_states else {}
+    for each in inputs:
+        merged._absorb(each.as_pdg())
+    weigh(merged, worth, factors)
+    warn_of_stand_ins(merged.arcs)
     return merged
 
 
-def _part(name: Name, model: Any) -> MergeInput:
+def _input(name: Name, model: Any) -> MergeInput:
     if not isinstance(model, PDG):
         try:
             model = to_pdg(model)
         except (ModelError, UnsupportedModelError) as error:
             raise type(error)(f"Source {name!r}: {error}") from None
-    return MergeInput(name, model.variables, model.arcs, model.latents)
+    return MergeInput.of(name, model)
 
 
 def _by_source(
-    parts: Sequence[MergeInput], values: Any, option: str, check: Callable[[Any, str], float], default: float
+    inputs: Sequence[MergeInput], values: Any, option: str, check: Callable[[Any, str], float | None]
 ) -> dict[Name, float]:
-    """Give each final source its value of an option. A key covers all of its model, unless an inner name is given."""
-    key_of = {arc.source: part.name for part in parts for arc in part.arcs}
-    values = checked_keys(values, dict.fromkeys([*(part.name for part in parts), *key_of]), option, "source")
+    """Give final sources their values of an option. A key covers all of its model, unless an inner name is given."""
+    key_of = {statement.source: each.name for each in inputs for statement in each.statements}
+    values = checked_keys(values, dict.fromkeys([*(each.name for each in inputs), *key_of]), option, "source")
     values = {name: check(value, f"{option} for {name!r}") for name, value in values.items()}
-    return {source: values.get(source, values.get(key, default)) for source, key in key_of.items()}
-
-
-def _as_pdg(part: MergeInput) -> PDG:
-    pdg = PDG()
-    pdg._variables, pdg._arcs = dict(part.variables), list(part.arcs)
-    pdg.latents = part.latents
-    return pdg
+    chosen = {source: values.get(source, values.get(key)) for source, key in key_of.items()}
+    return {source: value for source, value in chosen.items() if value is not None}

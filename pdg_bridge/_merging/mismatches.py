@@ -1,18 +1,19 @@
 """Finding where sources' words differ, and saying so in a way that leads to the fix."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from pdg_bridge._errors import AlignmentError, PDGWarning
+from pdg_bridge._cases.spelling import folded
+from pdg_bridge._errors import AlignmentError
 from pdg_bridge._merging.inputs import MergeInput
-from pdg_bridge._merging.matching import match_states, plain
+from pdg_bridge._merging.matching import match_states
+from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.names import Name, listing
+from pdg_bridge._model.stand_ins import can_donate
+from pdg_bridge._model.warning import warn
 
 StateMaps: TypeAlias = Mapping[Name, Mapping[Name, Mapping[Name, Name]]]  # source, variable, old state: new state
-
-_CALLER = 3  # the stack level of the code that called merge
 
 
 class StateMismatchError(AlignmentError):
@@ -28,7 +29,10 @@ class StateMismatchError(AlignmentError):
         for source, variables in self.states.items():
             lines += [f"    {source!r}: {{", *(f"        {k!r}: {v!r}," for k, v in variables.items()), "    },"]
         paste = "\n".join([*lines, "}"])
-        return f"{self.problems}\nCheck that this mapping says what you mean, and pass it to merge:\n\n{paste}"
+        return (
+            f"{self.problems}\nIf a source just never saw a state, pass union_states=True.\n"
+            f"Check that this mapping says what you mean, and pass it to merge:\n\n{paste}"
+        )
 
 
 def check_states(maps: StateMaps) -> None:
@@ -54,12 +58,12 @@ def check_states(maps: StateMaps) -> None:
     raise StateMismatchError("\n".join(lines), _changes(fixed))
 
 
-def warn_of_near_misses(parts: Sequence[MergeInput]) -> None:
+def warn_of_near_misses(inputs: Sequence[MergeInput]) -> None:
     """Warn of names that look alike and stay apart, and of sources that nothing connects."""
     spellings: dict[str, dict[Name, list[Name]]] = defaultdict(lambda: defaultdict(list))
-    for part in parts:
-        for name in part.variables:
-            spellings[plain(name)][name].append(part.name)
+    for model in inputs:
+        for name in model.variables:
+            spellings[folded(name)][name].append(model.name)
     alike = [
         " and ".join(f"{name!r} in {listing(keys)}" for name, keys in group.items())
         for group in spellings.values()
@@ -67,11 +71,36 @@ def warn_of_near_misses(parts: Sequence[MergeInput]) -> None:
     ]
     if alike:
         message = f"These names differ only in case, spacing or type, and stay separate variables: {'; '.join(alike)}."
-        warnings.warn(f"{message} Use rename to join them.", PDGWarning, stacklevel=_CALLER)
-    islands = _islands(parts)
+        warn(f"{message} Use rename to join them.")
+    islands = _islands(inputs)
     if len(islands) > 1:
         message = f"These sources share no variable, so they cannot disagree: {' | '.join(map(listing, islands))}."
-        warnings.warn(f"{message} Use rename if they have other names for one thing.", PDGWarning, stacklevel=_CALLER)
+        warn(f"{message} Use rename if they have other names for one thing.")
+
+
+def warn_of_stand_ins(arcs: Sequence[Arc]) -> None:
+    """Warn of stand-ins that may contradict another source, because it speaks of the variable in another form."""
+    into: dict[Name, list[Arc]] = defaultdict(list)
+    for arc in arcs:
+        for name in arc.targets if arc.beta > 0 and not arc.is_hard else ():
+            into[name].append(arc)
+    exposed = [
+        str(arc)
+        for arc in arcs
+        if arc.blank is not None
+        and not arc.is_partial
+        and any(
+            other.source != arc.source and not (can_donate(other, arc) and can_donate(arc, other))
+            for name in arc.targets
+            for other in into[name]
+        )
+    ]
+    if exposed:
+        warn(
+            f"No source has a whole table to stand for {listing(exposed)}, so blank rows and lacking states there were "
+            "filled in, and count as stated. Another source speaks of the same variable under other conditions, so "
+            "some of the inconsistency may come from the filling. To avoid that, complete one of the tables."
+        )
 
 
 def _changes(maps: StateMaps) -> StateMaps:
@@ -83,12 +112,12 @@ def _changes(maps: StateMaps) -> StateMaps:
     return changes
 
 
-def _islands(parts: Sequence[MergeInput]) -> list[list[Name]]:
-    """Group the parts' keys so that no two groups have a variable in common."""
+def _islands(inputs: Sequence[MergeInput]) -> list[list[Name]]:
+    """Group the inputs' keys so that no two groups have a variable in common."""
     islands: list[tuple[list[Name], set[Name]]] = []
-    for part in parts:
-        joined = [island for island in islands if not island[1].isdisjoint(part.variables)]
-        keys = [key for island in joined for key in island[0]] + [part.name]
-        names = set(part.variables).union(*(island[1] for island in joined))
+    for model in inputs:
+        joined = [island for island in islands if not island[1].isdisjoint(model.variables)]
+        keys = [key for island in joined for key in island[0]] + [model.name]
+        names = set(model.variables).union(*(island[1] for island in joined))
         islands = [island for island in islands if island not in joined] + [(keys, names)]
     return [keys for keys, _ in islands]

@@ -33,6 +33,7 @@ class Arc:
         source: Who says so.
         own_alpha: Alpha from before a merge shared it out, or None.
         cases: How many cases the belief, or the network that the table is from, is worth. None if nobody said.
+        case_weight: The factor in beta that a merge derived from cases, or None. Rivals share alpha in proportion.
         counts: The cases behind each row, with the axes of `given`, if they were counted.
         blank: Marks the cells that the source had nothing for: rows that its file left empty, and states that it
             lacks. The rest of such a row is conditional on the source's own states.
@@ -58,6 +59,7 @@ class Arc:
     own_alpha: float | None = None
     _: KW_ONLY
     cases: float | None = None
+    case_weight: float | None = None
     counts: Floats | None = None
     blank: Bools | None = None
     about: Event | None = None

@@ -10,7 +10,7 @@ from pdg_bridge._model.comparison import Comparison, comparison_text
 from pdg_bridge._model.display import Block, Grid, html_display
 from pdg_bridge._model.event import Event, probability_text
 from pdg_bridge._model.names import Name
-from pdg_bridge._model.sharing import unshared_alpha
+from pdg_bridge._model.sharing import is_belief
 from pdg_bridge._model.variable import Variable
 
 _SHOWN = 20  # rows of each table
@@ -44,11 +44,6 @@ def overview_html(variables: Mapping[Name, Variable], arcs: Sequence[Arc], compa
         block("Variables", ["variable", "label", "states"], variable_rows, len(variables), ()),
     ]
     return html_display("Probabilistic dependency graph", [] if variables else ["It is empty."], blocks)
-
-
-def is_belief(arc: Arc) -> bool:
-    """Tell whether an arc is a statement such as `believe` makes, and not a table of a network or of counts."""
-    return not unshared_alpha(arc) and arc.counts is None and (arc.is_partial or not arc.given)
 
 
 def statement_text(statement: Arc | Comparison, variables: Mapping[Name, Variable]) -> str:

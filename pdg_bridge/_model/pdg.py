@@ -19,8 +19,8 @@ from pdg_bridge._model.origin import Origin
 from pdg_bridge._model.outline import SourceOutline, outline_of
 from pdg_bridge._model.overview import overview_html
 from pdg_bridge._model.restating import arc_over, comparison_over
-from pdg_bridge._model.reweighting import reweighted, scaled
-from pdg_bridge._model.sharing import share_alpha, unshared_alpha
+from pdg_bridge._model.reweighting import count_factor, reweighted, scaled
+from pdg_bridge._model.sharing import unshared_alpha, without
 from pdg_bridge._model.stored import state_version
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable, display_fields, joined
@@ -277,7 +277,7 @@ class PDG:
             >>> pdg = pb.load("examples/clinic.bif")
             >>> pdg.remove_arc(pdg.believe({"Cancer": "yes"}, 0.1))
         """
-        self._remove({self._position(arc)})
+        self._arcs = without(self._arcs, {self._position(arc)})
 
     def remove_comparison(self, comparison: Comparison) -> None:
         """Remove a comparison.
@@ -312,7 +312,7 @@ class PDG:
             ('clinic',)
         """
         self._check_source(source)
-        self._remove({i for i, arc in enumerate(self._arcs) if arc.source == source})
+        self._arcs = without(self._arcs, {i for i, arc in enumerate(self._arcs) if arc.source == source})
         self._comparisons = [each for each in self._comparisons if each.source != source]
         self._outlines.pop(source, None)
 
@@ -339,7 +339,7 @@ class PDG:
             True
         """
         position = self._position(arc)
-        self._arcs[position] = reweighted(arc, alpha, beta, cases)
+        self._arcs[position] = reweighted(arc, alpha, beta, cases, count_factor([arc], cases))
         return self._arcs[position]
 
     def reweight_source(
@@ -351,7 +351,7 @@ class PDG:
             source: One of `sources`.
             alpha: The new confidence in each dependence.
             beta: The new confidence in each table and comparison.
-            cases: How many cases the source is worth. This leaves beta alone, unlike `merge(cases=)`.
+            cases: How many cases the source is worth. Any counts are scaled to match, and beta is left alone.
 
         Raises:
             ModelError: If there is no such source, a weight is not valid, or a partial belief would get alpha.
@@ -362,7 +362,8 @@ class PDG:
             >>> pdg.arcs[0].cases
             500.0
         """
-        self._change(source, lambda statement: reweighted(statement, alpha, beta, cases))
+        factor = count_factor([arc for arc in self._arcs if arc.source == source], cases)
+        self._change(source, lambda statement: reweighted(statement, alpha, beta, cases, factor))
 
     def scale_source(self, source: Name, factor: float) -> None:
         """Multiply each of a source's betas. A beta of 0 stays 0, and a factor of 0 gives 0.
@@ -496,22 +497,17 @@ class PDG:
         """Return the plain union: all that both say, with no weight changed. States match by name."""
         if not isinstance(other, PDG):
             return NotImplemented
-        union = self.copy()
-        union._latents |= other._latents
-        for pdg in (self, other):
-            for source in dict.fromkeys(arc.source for arc in pdg._arcs if unshared_alpha(arc) > 0):
-                if source not in union._outlines:
-                    union._outlines[source] = pdg._outlines.get(source) or pdg._own_variables(source)
         for name, variable in other._variables.items():
-            ours = union._variables.get(name, variable)
+            ours = self._variables.get(name, variable)
             if set(ours.states) != set(variable.states):
                 raise AlignmentError(
                     f"Variable {name!r} has the states {list(ours.states)} on the left and {list(variable.states)} "
-                    "on the right. Use merge(..., states=...) to map one set to the other."
+                    "on the right. Use merge(..., states=...) to map one set to the other, or union_states=True."
                 )
-            union._variables[name] = joined(ours, variable)
-        union._arcs += [arc_over(arc, other._variables, union._variables) for arc in other._arcs]
-        union._comparisons += [comparison_over(each, union._variables) for each in other._comparisons]
+        union = PDG()
+        union._absorb(self)
+        union._absorb(other)
+        union._import = self._import
         return union
 
     def __repr__(self) -> str:
@@ -524,6 +520,16 @@ class PDG:
     def _remember(self, origin: Origin) -> None:
         """Record that the PDG, exactly as it is now, stands for `origin`."""
         self._import = _Import(origin, tuple(self._variables.values()), self.arcs)
+
+    def _absorb(self, other: "PDG") -> None:
+        """Add all that another PDG says. Any variable that is here already must have all of the other's states."""
+        for source in dict.fromkeys(arc.source for arc in other._arcs if unshared_alpha(arc) > 0):
+            self._outlines.setdefault(source, other._outlines.get(source) or other._own_variables(source))
+        for name, variable in other._variables.items():
+            self._variables[name] = joined(self._variables.get(name, variable), variable)
+        self._arcs += [arc_over(arc, other._variables, self._variables) for arc in other._arcs]
+        self._comparisons += [comparison_over(each, self._variables) for each in other._comparisons]
+        self._latents |= other._latents
 
     def _own_variables(self, source: Name) -> SourceOutline:
         """Return the variables of a source's tables, as it had them before any merge, and its own latents."""
@@ -594,9 +600,3 @@ class PDG:
             [change(arc) if arc.source == source else arc for arc in self._arcs],
             [change(each) if each.source == source else each for each in self._comparisons],
         )
-
-    def _remove(self, positions: set[int]) -> None:
-        freed = {self._arcs[i].targets for i in positions if self._arcs[i].own_alpha is not None}
-        kept = [arc for i, arc in enumerate(self._arcs) if i not in positions]
-        rivals = {i for i, arc in enumerate(kept) if arc.own_alpha is not None and arc.targets in freed}
-        self._arcs = share_alpha(kept, rivals)

@@ -1,11 +1,14 @@
 """Sharing alpha among the arcs that explain one variable, so that no dependence is counted twice."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from pdg_bridge._model.arc import Arc
+from pdg_bridge._model.blanks import completed, silenced
 from pdg_bridge._model.names import Name
+from pdg_bridge._model.stand_ins import stand_in
 
 
 def unshared_alpha(arc: Arc) -> float:
@@ -13,30 +16,70 @@ def unshared_alpha(arc: Arc) -> float:
     return arc.alpha if arc.own_alpha is None else arc.own_alpha
 
 
+def is_belief(arc: Arc) -> bool:
+    """Tell whether an arc is a statement such as `believe` makes, and not a table of a network or of counts."""
+    return not unshared_alpha(arc) and arc.counts is None and (arc.is_partial or not arc.given)
+
+
 def share_alpha(arcs: Sequence[Arc], sharing: Collection[int]) -> list[Arc]:
     """Return the arcs, with alpha shared afresh among those at the positions in `sharing`.
 
     Only single-target arcs with a positive alpha of their own take part. An arc gets 0 if a rival has all of its
     parents and more, and its own source knows none of the extra variables: that source could have no view on the
-    dependence. The k arcs into a variable that remain each get their own alpha divided by k.
+    dependence. The arcs into a variable that remain share equally, or in proportion to their case weights.
+
+    Only a whole table can carry alpha. So a table with blank cells gets 0, and is silenced, if one of those that remain
+    has none. Otherwise they are all completed.
     """
     known: dict[Name, set[Name]] = defaultdict(set)
-    rivals: dict[Name, list[int]] = defaultdict(list)
+    rivals: dict[tuple[Name, ...], list[int]] = defaultdict(list)
+    into: dict[frozenset[Name], list[Arc]] = defaultdict(list)
     for position, arc in enumerate(arcs):
         known[arc.source].update(arc.variables)
+        into[frozenset(arc.targets)].append(arc)
         if position in sharing and len(arc.targets) == 1 and unshared_alpha(arc) > 0:
-            rivals[arc.targets[0]].append(position)
+            rivals[arc.targets].append(position)
 
-    def yields(arc: Arc, rival: Arc) -> bool:
-        parents, others = set(arc.given), set(rival.given)
-        return parents < others and known[arc.source].isdisjoint(others - parents)
+    def yields(arc: Arc, others: frozenset[Name]) -> bool:
+        return others > set(arc.given) and known[arc.source].isdisjoint(others.difference(arc.given))
+
+    def whole(arc: Arc) -> Arc:
+        if arc.blank is None:
+            return arc
+        return completed(arc, stand_in(arc, [each for each in into[frozenset(arc.targets)] if each is not arc]))
 
     shared = list(arcs)
+    for i in sharing:
+        if arcs[i].blank is not None:
+            shared[i] = whole(arcs[i]) if len(arcs[i].targets) > 1 and arcs[i].alpha else silenced(arcs[i])
     for positions in rivals.values():
-        staying = [i for i in positions if not any(yields(arcs[i], arcs[j]) for j in positions)]
+        parent_sets = {frozenset(arcs[i].given) for i in positions}
+        staying = [i for i in positions if not any(yields(arcs[i], others) for others in parent_sets)]
+        weights = {i: arcs[i].case_weight or 1.0 for i in [i for i in staying if arcs[i].blank is None] or staying}
+        total = math.fsum(weights.values())
         for i in positions:
             own = unshared_alpha(arcs[i])
-            alpha = own / len(staying) if i in staying else 0.0
-            if (alpha, own) != (arcs[i].alpha, arcs[i].own_alpha):
-                shared[i] = replace(arcs[i], alpha=alpha, own_alpha=own)
+            arc, alpha = (whole(arcs[i]), own * weights[i] / total) if i in weights else (shared[i], 0.0)
+            shared[i] = arc if (alpha, own) == (arc.alpha, arc.own_alpha) else replace(arc, alpha=alpha, own_alpha=own)
     return shared
+
+
+def without(arcs: Sequence[Arc], positions: Collection[int]) -> list[Arc]:
+    """Return the arcs but for some, with the alpha that those shared given back to their rivals.
+
+    If that would put an alpha above a beta that came from cases, all such betas grow by one factor, which keeps
+    gamma = 1 convex.
+    """
+    kept = [arc for i, arc in enumerate(arcs) if i not in positions]
+    borrowing = {arc.targets for arc in kept if arc.blank is not None}
+    freed = {arcs[i].targets for i in positions if arcs[i].own_alpha is not None or arcs[i].targets in borrowing}
+    rivals = {i for i, arc in enumerate(kept) if arc.own_alpha is not None and arc.targets in freed}
+    kept = share_alpha(kept, rivals)
+    shares = [(kept[i].alpha / unshared_alpha(kept[i]), kept[i].case_weight) for i in rivals if kept[i].alpha]
+    factor = max((share / weight for share, weight in shares if weight), default=1.0)
+    if factor <= 1:
+        return kept
+    return [
+        replace(arc, beta=arc.beta * factor, case_weight=arc.case_weight * factor) if arc.case_weight else arc
+        for arc in kept
+    ]

@@ -1,0 +1,63 @@
+"""Stand-ins for the blank cells of tables that must be whole, taken from what the other sources say."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pdg_bridge._model.arc import Arc, rows
+from pdg_bridge._model.arrays import Bools, Floats, spread
+from pdg_bridge._model.blanks import silenced
+
+_ROUNDS = 2000  # each closes a share of the gap: the probability of the states that a source does have
+_SETTLED = 1e-15
+_LEAST = 1e-9  # of a row is left to the source's own states, so that their proportions can be recovered
+_HARD = 1e9  # the weight of a hard table among soft ones
+
+
+def stand_in(arc: Arc, others: Sequence[Arc]) -> Floats:
+    """Return the table that is nearest to what the arc and its donors state. It is uniform where none states anything.
+
+    Rounds alternate between completing each table from the pool, and pooling the completed tables geometrically. At the
+    fixed point a stand-in pulls nowhere. The first rounds weigh all alike, which settles quickly if the tables agree.
+    """
+    donors = [silenced(each) for each in (arc, *others) if can_donate(each, arc)] or [silenced(arc)]
+    tables = np.array([_as_rows(donor, donor.table, arc) for donor in donors])
+    blank = np.array([_as_rows(donor, _silent_cells(donor), arc) for donor in donors])
+    rest, stated = np.isnan(tables) & ~blank, np.nan_to_num(tables)
+    left = np.maximum(1 - stated.sum(axis=2, keepdims=True), 0.0)
+    speaks = ~blank.all(axis=2, keepdims=True)
+    betas = np.array([min(donor.beta, _HARD) or 1.0 for donor in donors])[:, None, None]
+    pool = np.full(tables.shape[1:], 1 / tables.shape[2])
+    for weights in (speaks * 1.0, speaks * betas):
+        shares = _normalised(weights, 0, 0.0)
+        for _ in range(_ROUNDS):
+            own = stated + left * _normalised(pool * rest, 2, 0.0)
+            whole = np.where(blank, pool, own * (pool * ~blank).sum(axis=2, keepdims=True))
+            pool, before = _normalised((whole**shares).prod(axis=0), 1, pool), pool
+            if np.abs(pool - before).max() <= _SETTLED:
+                break
+    lacking = _as_rows(arc, _silent_cells(silenced(arc)), arc)
+    crowded = ((pool * ~lacking).sum(axis=1) < _LEAST) & ~lacking.all(axis=1)
+    pool[crowded] *= 1 - _LEAST
+    return pool
+
+
+def can_donate(donor: Arc, arc: Arc) -> bool:
+    """Tell whether a table speaks of the same targets as an arc, given none but the arc's own parents."""
+    is_table = donor.condition is None and donor.beta > 0
+    return is_table and set(donor.targets) == set(arc.targets) and set(donor.given) <= set(arc.given)
+
+
+def _silent_cells(arc: Arc) -> Bools:
+    unstated_rows = np.isnan(rows(arc)).all(axis=1, keepdims=True)
+    silent = np.broadcast_to(unstated_rows, rows(arc).shape).reshape(arc.table.shape)
+    return silent if arc.blank is None else silent | arc.blank
+
+
+def _as_rows(donor: Arc, values: np.ndarray, arc: Arc) -> np.ndarray:
+    return np.broadcast_to(spread(donor.variables, values, arc.variables), arc.table.shape).reshape(rows(arc).shape)
+
+
+def _normalised(values: Floats, axis: int, otherwise: Floats | float) -> Floats:
+    totals = values.sum(axis=axis, keepdims=True)
+    return np.where(totals > 0, values / np.where(totals > 0, totals, 1.0), otherwise)
