@@ -19,7 +19,7 @@ class FullJoint:
         self.shape = [variable.size for variable in pdg.variables.values()]
         states = np.array(list(itertools.product(*map(range, self.shape))))
         column = dict(zip(pdg.variables, states.T, strict=True))
-        self.arcs = []
+        self.arcs, self.floors = [], []
         for arc in pdg.arcs:
             entries = []
             for s in np.ndindex(arc.table.shape[: len(arc.given)]):
