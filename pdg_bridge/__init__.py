@@ -18,6 +18,7 @@ from pdg_bridge._errors import (
 from pdg_bridge._exchange import FactorModel, FileFormat, load, save, structure_cost, to_factor_model, to_pdg
 from pdg_bridge._merging import from_data, merge
 from pdg_bridge._model.arc import Arc
+from pdg_bridge._model.comparison import Comparison
 from pdg_bridge._model.origin import Origin
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.table import Table
@@ -31,6 +32,7 @@ __all__ = [
     "AccuracyWarning",
     "AlignmentError",
     "Arc",
+    "Comparison",
     "ConvergenceError",
     "FactorModel",
     "FileFormat",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pdg_bridge._inference.network import Conditional, Network, Trend
-from pdg_bridge._model.arc import Arc, row_entries
+from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.arrays import Floats, frozen, marginal
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._passes.interface import Calibration
@@ -16,7 +16,7 @@ from pdg_bridge._solution.solution import Solution, SolveRecord
 from pdg_bridge._solvers.certificate import Certificate
 from pdg_bridge._solvers.outcome import TREND_RATIO, Outcome, Waypoint
 from pdg_bridge._solvers.parts import Part
-from pdg_bridge._solvers.program import Program, term_rows
+from pdg_bridge._solvers.program import Program
 from pdg_bridge._solvers.reduction import Reduction, free_score
 
 
@@ -91,10 +91,10 @@ def _hard_multipliers(part: Part, program: Program, live_values: Floats, arcs: S
     values[program.live] = live_values
     multipliers, start = {}, 0
     for term in part.terms:
-        of_cell, p, _ = row_entries(term_rows(term))
+        of_cell, p, _ = term.entries
         hard = [i for i in term.arcs if arcs[i].is_hard]
         for i in hard:
             table = values[start + of_cell].reshape(term.table.shape) / len(hard)
-            multipliers[i] = marginal(table, arcs[term.arcs[0]].variables, arcs[i].variables)
+            multipliers[i] = multipliers.get(i, 0.0) + marginal(table, arcs[term.arcs[0]].variables, arcs[i].variables)
         start += len(p)
     return multipliers

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pdg_bridge._errors import NoCompromiseError
 from pdg_bridge._inference.distribution import Distribution
+from pdg_bridge._inference.interventions import plain_network
 from pdg_bridge._inference.network import Conditional, Network, Trend
 from pdg_bridge._model.arrays import Floats, frozen
 from pdg_bridge._model.pdg import PDG
@@ -125,6 +126,9 @@ class Solution(Distribution):
     @property
     def _core(self) -> frozenset[int]:
         return self._record.core
+
+    def _causal_network(self) -> Network | None:
+        return plain_network(self._pdg)
 
     def gradients(self) -> tuple[Gradient, ...]:
         """Return the derivatives of the inconsistency in each arc's beta and table, in the order of the arcs.

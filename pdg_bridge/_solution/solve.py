@@ -14,6 +14,7 @@ from pdg_bridge._solution.acceptance import judge
 from pdg_bridge._solution.assembly import SolvedPart, assemble, solved_part
 from pdg_bridge._solution.plan import Work, check_size, check_spread, prepare
 from pdg_bridge._solution.solution import Iterations, Solution, SolveRecord
+from pdg_bridge._solution.weight_advice import warn_of_weights
 from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.cccp import solve_cccp
 from pdg_bridge._solvers.newton.feasibility import hard_arcs_clash
@@ -70,10 +71,12 @@ def solve(
         from pdg_bridge._solvers import conic  # cvxpy takes a second to load
 
         solver = conic.checked_solver(solver)
+    refuse_comparisons(pdg)
     work = prepare(pdg, value, method, order, warm_start._record.trees if warm_start else {})
     check_size(work.plan, pdg, memory_limit)
     for part in work.parts:
         check_spread(part, value)
+    warn_of_weights(pdg.arcs, [term for part in work.parts for term in part.terms], value)
     budget.spare_memory = memory_limit - work.plan.memory
 
     def route(part: Part, program: Program) -> Outcome:
@@ -101,6 +104,16 @@ def reconcilable(pdg: PDG) -> bool:
     """Return whether the inconsistency is finite, which depends only on the zeros and the hard arcs."""
     work = prepare(pdg, 1.0, "auto", None, {})
     return all(_feasible_program(part, Budget(spare_memory=MEMORY_LIMIT)) for part in work.parts)
+
+
+def refuse_comparisons(pdg: PDG) -> None:
+    """Refuse a PDG that holds a comparison, which would make its score non-convex."""
+    for comparison in pdg.comparisons if isinstance(pdg, PDG) else ():
+        if comparison.beta:
+            raise ModelError(
+                f"The comparison {comparison} is not convex, so solve cannot prove its answer. Use revise, which takes "
+                "comparisons, or leave it out with remove_comparison."
+            )
 
 
 def _check_options(method: str, solver: str | None, warm_start: object, restarts: object, seed: object) -> None:

@@ -13,9 +13,9 @@ from pdg_bridge._model.arrays import Floats
 from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.certificate import certify, lower_bound, score
 from pdg_bridge._solvers.dual import Point, evaluate
-from pdg_bridge._solvers.newton.centring import TIGHT, centre
-from pdg_bridge._solvers.newton.linear import LinearSolver
+from pdg_bridge._solvers.newton.centring import Centring
 from pdg_bridge._solvers.newton.path import Path
+from pdg_bridge._solvers.newton.settings import SETTINGS
 from pdg_bridge._solvers.outcome import Outcome
 from pdg_bridge._solvers.program import Program
 
@@ -38,7 +38,7 @@ class _Round(NamedTuple):
 
 def solve_cccp(program: Program, gamma: float, budget: Budget, restarts: int, seed: int | None) -> Outcome:
     """Descend from the stated tables, from a nudge of where that ends, and from each random restart."""
-    procedure = _Procedure(program, gamma, LinearSolver(budget))
+    procedure = _Procedure(program, gamma, Centring(budget, SETTINGS))
     random = np.random.default_rng(seed)
     best = procedure.descend(program.log_p)
     for start in range(1 + restarts):
@@ -58,8 +58,8 @@ def solve_cccp(program: Program, gamma: float, budget: Budget, restarts: int, se
 
 
 class _Procedure:
-    def __init__(self, program: Program, gamma: float, linear: LinearSolver) -> None:
-        self.program, self.gamma, self.linear = program, gamma, linear
+    def __init__(self, program: Program, gamma: float, centring: Centring) -> None:
+        self.program, self.gamma, self.centring = program, gamma, centring
         self.concavity = np.maximum(-program.weight(gamma), 0.0) / gamma
 
     def descend(self, log_q: Floats) -> _Round:
@@ -81,21 +81,19 @@ class _Procedure:
 
     def solve_cold(self, log_q: Floats) -> Point:
         """Solve the convex problem of one tangent, along a path of its own."""
-        path = Path(self.program, self.gamma, self.linear, self._base(log_q))
-        path.begin(None)
-        path.descend(self.gamma)
-        return path.point
+        path = Path(self.program, self.gamma, self.centring, self._base(log_q))
+        return path.descend(path.begin(), self.gamma).point
 
     def _solve_warm(self, log_q: Floats, near: Point) -> Point:
-        point = centre(evaluate(near.dual._replace(base=self._base(log_q)), near.u), TIGHT, self.linear)
+        point = self.centring.centre(evaluate(near.dual._replace(base=self._base(log_q)), near.u), SETTINGS.tight_error)
         return point if point.error <= _STATIONARY else self.solve_cold(log_q)
 
     def _base(self, log_q: Floats) -> Floats:
         return (self.program.alpha - self.concavity) * self.program.log_p + self.concavity * log_q
 
     def _round(self, log_q: Floats, point: Point) -> _Round:
-        self.linear.budget.check_time()
-        self.linear.budget.rounds += 1
+        self.centring.budget.check_time()
+        self.centring.budget.rounds += 1
         mass, row_mass = point.mass, point.row_mass
         q = np.divide(mass, row_mass, out=np.exp(log_q), where=(self.concavity > 0) & (row_mass > 1e-200))
         distance = float(np.max(row_mass * np.abs(q - np.exp(log_q))))

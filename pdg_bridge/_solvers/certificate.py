@@ -10,6 +10,7 @@ from pdg_bridge._model.score import divergence_terms
 from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._solvers.dual import Dual, evaluate, shifted
 from pdg_bridge._solvers.program import Program
+from pdg_bridge._solvers.terms import NEAR_ONE
 
 _ROUNDING = 1e-15  # relative error allowed for in each term of a sum
 
@@ -30,11 +31,14 @@ def certify(program: Program, gamma: float, mu: Calibration, lower: float, multi
     multipliers, gamma u, price that to first order. This part of the upper bound is an estimate.
     """
     mass = mu.mass
-    value = score(program, gamma, mu)
-    miss = np.where(program.hard, mass - program.row_sums(mass) * np.exp(program.log_p), 0.0)
+    value, nearest = score(program, gamma, mu), np.exp(program.nearest(mass))
+    expected = program.row_sums(mass) * nearest
+    miss = np.where(program.hard, mass - expected, 0.0)
     price = np.abs(np.add.reduceat(miss * multipliers, program.first_entry[:-1])).sum()
-    size = mass @ ((program.soft_beta + gamma * (1 + program.alpha)) * (1 - program.log_p) + np.abs(multipliers))
-    rounding = _ROUNDING * float(size)
+    # A row that is all but met is scored to second order, so its rounding shrinks with its misfit.
+    misfit = np.abs(mass - expected) + mass * np.minimum(1.0, np.abs(program.log_total) / NEAR_ONE)
+    size = (program.soft_beta * misfit + gamma * (1 + program.alpha) * mass) @ (1 - program.log_p)
+    rounding = _ROUNDING * float(size + mass @ (np.abs(multipliers) + program.unit * (1 - program.log_p)))
     lower = float(lower - rounding if gamma else max(lower - rounding, 0.0))
     value = max(value, lower)
     return Certificate(value, lower, value + float(price) + rounding, float(np.abs(miss).max()))
@@ -44,10 +48,21 @@ def score(program: Program, gamma: float, mu: Calibration) -> float:
     """Return OInc + gamma SInc, counting hard arcs as met."""
     mass = mu.mass
     row_mass = program.row_sums(mass)
-    total = float(program.soft_beta @ divergence_terms(mass, row_mass, program.log_p))
+    total = float(program.soft_beta @ (divergences(mass, row_mass, program.nearest(mass)) - mass * program.log_total))
     if gamma:
         total -= gamma * float(program.alpha @ divergence_terms(mass, row_mass, np.zeros(len(mass))) + mu.entropy())
     return total
+
+
+def divergences(mass: Floats, row_mass: Floats, log_p: Floats) -> Floats:
+    """Return parts of KL(mu(S,T) || p mu(S)) that are never negative, so that a huge beta magnifies no cancellation.
+
+    Each is mu(s,t) d - mu(s,t) + mu(s) p(t|s), where d = log(mu(t|s) / p(t|s)).
+    """
+    reached = mass > 0
+    d = np.log(np.divide(mass, row_mass, out=np.ones(len(mass)), where=reached)) - log_p
+    near = reached & (np.abs(d) < 1)
+    return np.where(near, mass * (d + np.expm1(-np.where(near, d, 0.0))), mass * (d - 1) + row_mass * np.exp(log_p))
 
 
 def lower_bound(dual: Dual, u: Floats) -> float:

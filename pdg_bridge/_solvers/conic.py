@@ -51,8 +51,8 @@ def solve_conic(program: Program, gamma: float, solver: str, budget: Budget) -> 
     soft = ~hard & (weight > 0)
     cost = cp.Constant(0.0)
     if soft.any():
-        divergence = cp.rel_entr(polytope.mass[soft], polytope.row_mass[soft])
-        cost += (weight[soft] / unit) @ (divergence - cp.multiply(program.log_p[soft], polytope.mass[soft]))
+        divergence = cp.rel_entr(polytope.stated_mass[soft], polytope.row_mass[soft])
+        cost += (weight[soft] / unit) @ (divergence - cp.multiply(program.log_p[soft], polytope.stated_mass[soft]))
     if gamma:
         cost += gamma / unit * polytope.structural_cost(program.log_p)
     mu = polytope.minimise(cost, polytope.conditionals_equal(p, hard), solver, budget)
@@ -89,10 +89,12 @@ def _break_ties(polytope: "_Polytope", nu: Calibration, solver: str, budget: Bud
     row_mass = program.row_sums(mass)
     uniform = 1 / program.row_sums(np.ones(len(mass)))
     table = np.divide(mass, row_mass, out=uniform, where=row_mass > 0)
+    met = program.one_sided[table[program.one_sided] > program.conditional[program.one_sided]]
+    table[met], table[met + 1] = program.conditional[met], program.conditional[met + 1]
     log_table = np.log(np.where(table > 0, table, 1.0))
     slope = program.soft_beta / program.unit * (log_table - program.log_p)
     constraints = polytope.conditionals_equal(table, np.ones(len(mass), dtype=bool))
-    constraints.append(slope @ polytope.mass <= slope @ mass + _OINC_SLACK)
+    constraints.append(slope @ polytope.stated_mass <= slope @ (table * row_mass) + _OINC_SLACK)
     mu = polytope.minimise(polytope.structural_cost(log_table), constraints, solver, budget)
     # The slack lends a trace of mass to cells that the first stage ruled out.
     return polytope.cliques.confined(mu, nu, _NO_MASS)
@@ -109,6 +111,10 @@ class _Polytope:
 
         self.cells, self.mass = cp.Variable(cells, nonneg=True), cp.Variable(entries)
         self.row_mass = (into_rows.T @ into_rows) @ self.mass
+        self.stated_mass = self.mass  # with whatever a one-sided row has to spare moved to its second entry
+        if len(first := program.one_sided):
+            unit = sparse.eye_array(entries, format="csc")
+            self.stated_mass = self.mass + (unit[:, first + 1] - unit[:, first]) @ cp.Variable(len(first), nonneg=True)
         self._separator_mass = cliques.into_separators @ self.cells
         self.link = self.mass == cliques.into_entries @ self.cells
         self._agreement = cliques.agreement @ self.cells == cliques.totals
@@ -121,7 +127,8 @@ class _Polytope:
         """Return mu(s,t) = table(t|s) mu(s) on some entries. A row's last entry follows from the others."""
         entries = entries.copy()
         entries[self.program.first_entry[1:] - 1] = False
-        return [self.mass[entries] == cp.multiply(table[entries], self.row_mass[entries])] if entries.any() else []
+        stated = cp.multiply(table[entries], self.row_mass[entries]) if entries.any() else None
+        return [] if stated is None else [self.stated_mass[entries] == stated]
 
     def minimise(
         self, cost: cp.Expression, constraints: list[cp.Constraint], solver: str, budget: Budget

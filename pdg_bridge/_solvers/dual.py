@@ -8,6 +8,9 @@ leaves one unknown u for each entry, and a smooth convex function to minimise:
     F(u) = log Z                   with gradient  mu(s,t) - mu(s) r(t|s)
 
 A hard arc has eps = 0, so r = p, and its rows are shifted to E_p[u] = 0. With eps = inf an arc is frozen: u = 0.
+
+A one-sided row says that its first entry is at least p. The maximum is then over r <= p only, so the row's *lead*,
+u[first] - u[second], must not be negative. A row with no lead is *at rest*: it costs nothing and moves nothing.
 """
 
 import math
@@ -15,10 +18,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pdg_bridge._model.arrays import Floats, Ints
+from pdg_bridge._model.arrays import Bools, Floats, Ints
 from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._solvers.program import Program
 from pdg_bridge._trees.compiled import kernel
+
+_LEAD_ROUNDING = 1e-12  # a step that leaves this share of a lead was meant to remove it
 
 
 class Dual(NamedTuple):
@@ -61,9 +66,13 @@ def evaluate(dual: Dual, u: Floats) -> Point:
 
 
 def shifted(dual: Dual, u: Floats) -> tuple[Floats, Floats]:
-    """Return u with its rows shifted so that r sums to 1, and log r."""
-    u, log_r = u.copy(), dual.program.log_p.copy()
-    _shift_rows(dual.program.first_entry, dual.eps, np.exp(log_r), log_r, u, False)
+    """Return u with no negative lead and with its rows shifted so that r sums to 1, and log r."""
+    program, u = dual.program, u.copy()
+    if len(first := program.one_sided):
+        u[_both(first[u[first] <= u[first + 1]])] = 0.0
+    log_r = program.log_p - program.log_total
+    _shift_rows(program.first_entry, dual.eps, program.conditional, log_r, u)
+    u += np.divide(program.log_total, dual.eps, out=np.zeros(len(u)), where=dual.eps > 0)
     return u, log_r
 
 
@@ -74,18 +83,50 @@ def advance(point: Point, step: Floats) -> Point:
     cancellation keeps that rounding error the same from step to step, so a Newton method converges in spite of it.
     """
     dual, step, log_r = point.dual, step.copy(), point.log_r.copy()
-    _shift_rows(dual.program.first_entry, dual.eps, point.r, log_r, step, True)
+    program = dual.program
+    _shift_rows(program.first_entry, dual.eps, point.r, log_r, step)
+    if len(first := program.one_sided):
+        resting = _both(first[_leads(point.u + step, first) <= _LEAD_ROUNDING * _leads(point.u, first)])
+        step[resting], log_r[resting] = -point.u[resting], program.log_p[resting]
     return _point(dual, point.u + step, log_r, point.mu.times(step))
 
 
+def room_for(point: Point, step: Floats) -> float:
+    """Return the length of a step at which a one-sided row first comes to rest."""
+    first = point.dual.program.one_sided
+    lead, change = _leads(point.u, first), _leads(step, first)
+    return float(np.min(lead[change < 0] / -change[change < 0], initial=math.inf))
+
+
+def held_entries(point: Point, step: Floats, held: Bools | None) -> Bools | None:
+    """Add to `held` the rows at rest that a step would not lift. Return None if the program has no one-sided row."""
+    if not len(first := point.dual.program.one_sided):
+        return None
+    held = np.zeros(len(step), dtype=bool) if held is None else held.copy()
+    held[_both(first[(_leads(point.u, first) <= 0) & (_leads(step, first) <= 0)])] = True
+    return held
+
+
+def _leads(values: Floats, first: Ints) -> Floats:
+    return values[first] - values[first + 1]
+
+
+def _both(first: Ints) -> Ints:
+    return np.concatenate([first, first + 1])
+
+
 def _point(dual: Dual, u: Floats, log_r: Floats, mu: Calibration) -> Point:
-    r, row_mass, gradient = np.exp(log_r), np.empty_like(u), np.empty_like(u)
-    error = _gradient(dual.program.first_entry, dual.eps, r, mu.mass, row_mass, gradient)
+    r, row_mass, gradient, eps = np.exp(log_r), np.empty_like(u), np.empty_like(u), dual.eps
+    if len(first := dual.program.one_sided):  # a row at rest that is met has no gradient
+        met = mu.mass[first] * r[first + 1] >= mu.mass[first + 1] * r[first]
+        eps = eps.copy()
+        eps[_both(first[met & (_leads(u, first) <= 0)])] = math.inf
+    error = _gradient(dual.program.first_entry, eps, r, mu.mass, row_mass, gradient)
     return Point(dual, u, log_r, r, mu, row_mass, gradient, error)
 
 
 @kernel
-def _shift_rows(first_entry: Ints, eps: Floats, r: Floats, log_r: Floats, step: Floats, normalised: bool) -> None:
+def _shift_rows(first_entry: Ints, eps: Floats, r: Floats, log_r: Floats, step: Floats) -> None:
     """Multiply r by exp(-eps step) in `log_r`, and shift each row of `step` by whatever makes the result sum to 1."""
     for row in range(len(first_entry) - 1):
         start, end = first_entry[row], first_entry[row + 1]
@@ -103,7 +144,7 @@ def _shift_rows(first_entry: Ints, eps: Floats, r: Floats, log_r: Floats, step: 
                 step[i] -= mean
             continue
         total = 0.0
-        if normalised and reach < 0.5:
+        if reach < 0.5:
             for i in range(start, end):
                 total += r[i] * math.expm1(-rate * step[i])
             log_total = math.log1p(total)

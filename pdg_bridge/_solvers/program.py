@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from pdg_bridge._model.arc import Entries, row_entries
+from pdg_bridge._model.arc import Entries
 from pdg_bridge._model.arrays import Bools, Floats, Ints, log
 from pdg_bridge._passes.choice import passes_for
 from pdg_bridge._passes.interface import Passes
-from pdg_bridge._solvers.terms import Term
+from pdg_bridge._solvers.terms import Term, smallest_beta
 from pdg_bridge._trees.tree import CliqueTree
 
 _WEIGHT_ROUNDING = 1e-12  # beta - gamma alpha counts as 0 when it is this small a part of beta
@@ -21,15 +21,18 @@ _WEIGHT_ROUNDING = 1e-12  # beta - gamma alpha counts as 0 when it is this small
 class Program:
     """The score of mu is sum over entries of  mu(s,t) [ (beta - gamma alpha) log mu(t|s) - beta log p ] - gamma H(mu).
 
-    Only live entries are here: those that some joint state can reach. Each of the first four arrays has one value
+    Only live entries are here: those that some joint state can reach. Each of the first five arrays has one value
     for each. Hard entries have beta = inf.
     """
 
     log_p: Floats
+    log_total: Floats  # of p over the entry's row; below 0 where pooled tables differ, or where entries are not live
     alpha: Floats
     beta: Floats
     term: Ints  # which term the entry belongs to
     first_entry: Ints  # for each row, and one more to mark the end
+    one_sided: Ints  # the first entry of each row of two that says only that this entry is at least its p
+    unit: float  # the smallest positive finite beta of an arc, or 1 if there is none; tolerances are relative to it
     live: Bools  # for each of the terms' entries, whether it is here
     tree: CliqueTree
     passes: Passes
@@ -50,10 +53,18 @@ class Program:
         return np.repeat(np.arange(len(self.first_entry) - 1), np.diff(self.first_entry))
 
     @cached_property
-    def unit(self) -> float:
-        """The smallest positive finite beta, or 1 if there is none. Tolerances are relative to it."""
-        soft = self.soft_beta[self.soft_beta > 0]
-        return float(soft.min()) if len(soft) else 1.0
+    def conditional(self) -> Floats:
+        """P, with each row scaled to sum to 1."""
+        return np.exp(self.log_p - self.log_total)
+
+    def nearest(self, mass: Floats) -> Floats:
+        """Return log `conditional`, but on each one-sided row that some masses meet, their own conditional."""
+        log_p, first = self.log_p - self.log_total, self.one_sided
+        if len(first):
+            met = first[mass[first] * self.conditional[first + 1] > mass[first + 1] * self.conditional[first]]
+            for entry in met, met + 1:
+                log_p[entry] = np.log(np.maximum(mass[entry] / (mass[met] + mass[met + 1]), np.finfo(float).tiny))
+        return log_p
 
     def row_sums(self, values: Floats) -> Floats:
         """Return, for each entry, the sum of `values` over its row."""
@@ -71,19 +82,14 @@ def weight_sign(term: Term, gamma: float) -> int:
     return 0 if term.beta < math.inf and abs(weight) <= _WEIGHT_ROUNDING * term.beta else 1 if weight > 0 else -1
 
 
-def term_rows(term: Term) -> Floats:
-    """Return a term's table as a matrix of rows."""
-    return term.table.reshape(math.prod(term.table.shape[: len(term.given)]), -1)
-
-
 def _joined_entries(terms: Sequence[Term]) -> tuple[Entries, Ints]:
     """Return the entries of all the terms, end to end, and how many each has."""
     cells = np.array([term.table.size for term in terms])
-    p = np.concatenate([term.table.ravel() for term in terms])
-    if not math.isnan(p.sum()):
+    if all(term.partial is None for term in terms):
+        p = np.concatenate([term.table.ravel() for term in terms])
         widths = np.array([math.prod(term.table.shape[len(term.given) :]) for term in terms])
         return Entries(np.arange(len(p)), p, np.repeat(widths, cells // widths)), cells
-    stated = [row_entries(term_rows(term)) for term in terms]
+    stated = [term.entries for term in terms]
     counts = np.array([len(entries.p) for entries in stated])
     of_cell, p, row_sizes = map(np.concatenate, zip(*stated, strict=True))
     return Entries(of_cell + np.repeat(np.cumsum(counts) - counts, cells), p, row_sizes), counts
@@ -95,21 +101,67 @@ def build_program(
     """Return the program of some terms, or None if their zeros forbid every joint state."""
     (of_cell, p, row_sizes), counts = _joined_entries(terms)
     row = np.repeat(np.arange(len(row_sizes)), row_sizes)
-    owner = np.repeat(np.arange(len(terms)), counts)
+    owner, starts = np.repeat(np.arange(len(terms)), counts), np.cumsum(counts) - counts
     alpha, beta = np.array([(term.alpha, term.beta) for term in terms]).T[:, owner]
+    log_total = np.zeros(len(row_sizes))
+    for term, start in zip(terms, row[starts].tolist(), strict=True):
+        if term.log_totals is not None:
+            log_total[start : start + len(term.log_totals)] = term.log_totals
+    one_sided = starts[[term.one_sided for term in terms]]
 
     passes = passes_for(tree, [term.scope for term in terms], np.where(p[of_cell] > 0, of_cell, -1), len(p), check_time)
-    allowed = p > 0
+    whole = Program(
+        log(p),
+        log_total[row],
+        alpha,
+        beta,
+        owner,
+        _starts(row),
+        one_sided,
+        smallest_beta(terms),
+        np.ones(len(p), dtype=bool),
+        tree,
+        passes,
+    )
+    return restricted(whole, p > 0)
+
+
+def restricted(program: Program, allowed: Bools) -> Program | None:
+    """Return the program with only the joint states that read allowed entries, or None if there are none."""
+    first, row, p = program.one_sided, program.row, program.conditional
     while True:
-        live = passes.support(allowed)
+        live = program.passes.support(allowed)
         if not live.any():
             return None
+        lost = np.where(live, 0.0, p)
+        lost[first + 1] = 0.0  # a one-sided row is met if only its first entry is left
+        lost = program.row_sums(lost)
         # A hard row cannot be met once it has lost an entry, so it must get no mass.
-        lost = np.bincount(row, np.where(live, 0.0, p))[row]
-        doomed = live & np.isinf(beta) & (lost > 0)
+        doomed = live & program.hard & (lost > 0)
         if not doomed.any():
             break
         allowed = live & ~doomed
 
-    first_entry = np.flatnonzero(np.diff(row[live], prepend=-1, append=-1)).astype(np.uint32)
-    return Program(log(p[live]), alpha[live], beta[live], owner[live], first_entry, live, tree, passes.restricted(live))
+    log_p, log_total = program.log_p.copy(), program.log_total
+    log_p[first[~live[first + 1]]] = 0.0
+    if lost.any():
+        kept = log(program.row_sums(np.where(live, p, 0.0)))
+        log_total = log_total + np.where(lost < 0.5, np.log1p(-np.minimum(lost, 0.5)), kept)
+    among_all = program.live.copy()
+    among_all[program.live] = live
+    return replace(
+        program,
+        log_p=log_p[live],
+        log_total=log_total[live],
+        alpha=program.alpha[live],
+        beta=program.beta[live],
+        term=program.term[live],
+        first_entry=_starts(row[live]),
+        one_sided=np.cumsum(live)[first[live[first] & live[first + 1]]] - 1,
+        live=among_all,
+        passes=program.passes.restricted(live),
+    )
+
+
+def _starts(row: Ints) -> Ints:
+    return np.flatnonzero(np.diff(row, prepend=-1, append=-1)).astype(np.uint32)

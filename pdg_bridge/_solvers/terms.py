@@ -2,17 +2,18 @@
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from pdg_bridge._model.arc import Arc
-from pdg_bridge._model.arrays import Floats, marginal
+from pdg_bridge._model.arc import Arc, Entries, entries, row_entries
+from pdg_bridge._model.arrays import Floats, log, marginal
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.score import FEASIBILITY
 
 _SAME_TABLE = 1e-13  # relative difference that rounding explains
+NEAR_ONE = 1e-6  # the log of a sum that is this near 1 would keep too few digits
 
 
 class Term(NamedTuple):
@@ -25,11 +26,20 @@ class Term(NamedTuple):
 
     given: tuple[int, ...]
     targets: tuple[int, ...]
-    table: Floats  # NaN where a partial belief is silent
+    table: Floats  # of a partial belief, only its shape is read
     alpha: float
     beta: float
     arcs: tuple[int, ...]  # positions in the PDG; the first sets the order of the axes
     conditional: bool  # whether the table is complete and its rows sum to 1
+    partial: Entries | None = None  # what a partial belief states
+    one_sided: bool = False  # whether it is one end of a range: its first entry is at least its p
+    log_totals: Floats | None = None  # for each row of a pool of tables that differ, the log of its sum
+    least_beta: float | None = None  # among the arcs of such a pool
+
+    @property
+    def entries(self) -> Entries:
+        """What the term states."""
+        return self.partial or row_entries(self.table.reshape(math.prod(self.table.shape[: len(self.given)]), -1))
 
     @property
     def scope(self) -> tuple[int, ...]:
@@ -45,41 +55,86 @@ def pool(arcs: Sequence[Arc], number: Mapping[Name, int]) -> list[Term]:
             partial = not arc.alpha and arc.is_partial
             ends: object = position if partial else (frozenset(arc.given), frozenset(arc.targets))
             parallel.setdefault(ends, []).append(position)
+
+    def term(members: Sequence[int], table: Floats, alpha: float, beta: float, *, conditional: bool = False) -> Term:
+        first = arcs[members[0]]
+        given, targets = tuple([number[name] for name in first.given]), tuple([number[n] for n in first.targets])
+        return Term(given, targets, table, alpha, beta, tuple(members), conditional)
+
     terms = []
     for ends, positions in parallel.items():
-        for members, table, alpha, beta, conditional in _pools(arcs, positions):
-            first = arcs[members[0]]
-            given, targets = tuple([number[name] for name in first.given]), tuple([number[n] for n in first.targets])
-            terms.append(Term(given, targets, table, alpha, beta, members, conditional and isinstance(ends, tuple)))
+        first = arcs[positions[0]]
+        if not isinstance(ends, tuple):
+            terms += _partial_terms(first, term(positions, first.table, 0.0, first.beta))
+        elif len(positions) == 1 and first.beta:
+            terms.append(term(positions, first.table, first.alpha, first.beta, conditional=True))
+        else:
+            terms += _pools(arcs, positions, term)
     return terms
 
 
-def _pools(arcs: Sequence[Arc], positions: list[int]) -> list[tuple[tuple[int, ...], Floats, float, float, bool]]:
-    """Return (arcs, table, alpha, beta, conditional) for one pool, or for a hard pool and a soft one."""
+def smallest_beta(terms: Iterable[Term]) -> float:
+    """Return the smallest positive finite beta behind some terms, or 1 if there is none."""
+    return min((term.least_beta or term.beta for term in terms if 0 < term.beta < math.inf), default=1.0)
+
+
+def _partial_terms(arc: Arc, term: Term) -> list[Term]:
+    """A range becomes a term for each end: the event is at least `low`, and its opposite at least 1 - `high`."""
+    stated = entries(arc)
+    if arc.between is None:
+        return [term._replace(partial=stated)]
+    (low, high), (of_cell, p, row_sizes) = arc.between, stated
+    ends = [Entries(of_cell, np.array([low, 1 - low, *p[2:]]), row_sizes)] if low > 0 else []
+    if high < 1:
+        ends.append(Entries(np.where(of_cell < 2, 1 - of_cell, 2), np.array([1 - high, high, *p[2:]]), row_sizes))
+    return [term._replace(partial=end, one_sided=True) for end in ends]
+
+
+def _pools(arcs: Sequence[Arc], positions: list[int], term: Callable[..., Term]) -> list[Term]:
+    """Return one pool, or a hard pool and a soft one."""
     first = arcs[positions[0]]
-    if len(positions) == 1 and first.beta:
-        return [(tuple(positions), first.table, first.alpha, first.beta, True)]
     alpha = math.fsum(arcs[i].alpha for i in positions)
     believed = [i for i in positions if arcs[i].beta]
+    width = math.prod(first.table.shape[len(first.given) :])
     if not believed:
-        return [(tuple(positions), np.ones_like(first.table), alpha, 0.0, False)]
+        log_totals = np.full(first.table.size // width, math.log(width))
+        return [term(positions, np.ones_like(first.table), alpha, 0.0)._replace(log_totals=log_totals)]
     unbelieved = [i for i in positions if not arcs[i].beta]
     tables = _aligned(arcs, believed)
     if all(_same(table, tables[0]) for table in tables[1:]):
-        return [((*believed, *unbelieved), tables[0], alpha, sum(arcs[i].beta for i in believed), True)]
+        return [term(believed + unbelieved, tables[0], alpha, sum(arcs[i].beta for i in believed), conditional=True)]
 
     pools = []
     if hard := [i for i in believed if arcs[i].is_hard]:
         tables = _aligned(arcs, hard)
         target_axes = tuple(range(len(first.given), first.table.ndim))
         agreed = np.ptp(tables, axis=0).max(axis=target_axes, keepdims=True) <= FEASIBILITY
-        pools.append(((*hard, *unbelieved), np.where(agreed, tables[0], 0.0), alpha, math.inf, False))
+        pools.append(term(hard + unbelieved, np.where(agreed, tables[0], 0.0), alpha, math.inf))
         alpha, unbelieved = 0.0, []
     if soft := [i for i in believed if not arcs[i].is_hard]:
-        beta = math.fsum(arcs[i].beta for i in soft)
-        powers = [table ** (arcs[i].beta / beta) for i, table in zip(soft, _aligned(arcs, soft), strict=True)]
-        pools.append(((*soft, *unbelieved), functools.reduce(np.multiply, powers), alpha, beta, False))
+        betas = [arcs[i].beta for i in soft]
+        beta, tables = math.fsum(betas), _aligned(arcs, soft)
+        shares = [own / beta for own in betas]
+        table = functools.reduce(np.multiply, [table**share for table, share in zip(tables, shares, strict=True)])
+        log_totals = _log_totals(table.reshape(-1, width), tables, shares)
+        pools.append(term(soft + unbelieved, table, alpha, beta)._replace(log_totals=log_totals, least_beta=min(betas)))
     return pools
+
+
+def _log_totals(pooled: Floats, tables: Sequence[Floats], shares: Sequence[float]) -> Floats:
+    """Return the log of each row's sum. Near 0 it is found as -sum_a share_a KL(row || p_a), which does not cancel.
+
+    A row with nothing left gets 0.
+    """
+    totals = pooled.sum(axis=1)
+    logs = np.log(totals, out=np.zeros(len(totals)), where=totals > 0)
+    if (near := totals > 1 - NEAR_ONE).any():
+        rows, logs[near] = pooled[near] / totals[near, None], 0.0
+        for table, share in zip(tables, shares, strict=True):
+            own = table.reshape(pooled.shape)[near]
+            gap = log(np.divide(own, rows, out=np.ones(own.shape), where=rows > 0))
+            logs[near] -= share * (np.where(rows > 0, rows * (np.expm1(gap) - gap), own)).sum(axis=1)
+    return logs
 
 
 def _same(a: Floats, b: Floats) -> bool:

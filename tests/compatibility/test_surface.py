@@ -8,6 +8,8 @@ import pytest
 from tests.compatibility.surface import surface
 
 RELEASES = sorted((Path(__file__).parent / "fixtures").glob("surface_*.json"))
+# Their arguments were private classes, and the manual said that only `solve` and `report` make them.
+NEVER_OFFERED = {"pdg_bridge.Solution.__init__", "pdg_bridge.Report.__init__"}
 
 
 def breaks(old, new):
@@ -30,7 +32,8 @@ def breaks(old, new):
 def test_what_a_release_offered_is_still_offered(release):
     offered, now = json.loads(release.read_text()), surface()
     assert not offered.keys() - now.keys()
-    assert not {name: found for name, old in offered.items() if old and (found := breaks(old, now[name]))}
+    calls = {name: old for name, old in offered.items() if old and name not in NEVER_OFFERED}
+    assert not {name: found for name, old in calls.items() if (found := breaks(old, now[name]))}
 
 
 def test_each_kind_of_break_is_noticed():

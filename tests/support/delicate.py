@@ -48,7 +48,7 @@ def near_tie(seed):
 
 
 def boundary(seed):
-    """Hard beliefs that only a distribution with zeros can meet, though none states a zero. They are exact in binary."""
+    """Hard beliefs that can be met only with zeros, though none states a zero. All are exact floats."""
     rng = np.random.default_rng(seed)
     tables = _tables(rng)
     pdg = _network(tables)

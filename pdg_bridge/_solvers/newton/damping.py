@@ -1,32 +1,55 @@
-"""How far to trust the Hessian, entry by entry.
-
-Entry i is damped by lambda_i |g_i|, which holds its step to about 1 / lambda_i. One lambda for all entries crawls.
-"""
+"""How far to trust the Hessian, entry by entry. One lambda for all entries crawls."""
 
 import numpy as np
 
 from pdg_bridge._model.arrays import Floats
+from pdg_bridge._solvers.newton.settings import SETTINGS, Settings
 from pdg_bridge._trees.compiled import kernel
 
-FIRST_LAMBDA = 0.02
-RELATIVE_FLOOR = 1e-13  # of an entry's mass; less damping than this is lost to rounding in the factorisation
-_ABSOLUTE_FLOOR = 1e-18
-_LEAST_LAMBDA, _MOST_LAMBDA = 1e-9, 0.5
-_RELAX, _TIGHTEN = 0.1, 3.0
-_SHORTENED_LAMBDA = 0.01  # the least lambda of an entry that helped to spoil a full step
+RELATIVE_FLOOR = SETTINGS.relative_damping
+
+
+class Damping:
+    """The lambdas of one centring."""
+
+    def __init__(self, entries: int, settings: Settings) -> None:
+        self._lambdas, self._settings = np.full(entries, settings.first_lambda), settings
+
+    def diagonal(self, gradient: Floats, mass: Floats) -> Floats:
+        """Return what to add to the Hessian's diagonal."""
+        s = self._settings
+        return _diagonal(self._lambdas, gradient, mass, s.relative_damping, s.absolute_damping)
+
+    def adapt(self, before: Floats, after: Floats, *, shortened: bool) -> None:
+        """Learn from the gradients before and after a full step. If that was too long, no entry is relaxed."""
+        s = self._settings
+        relax, least_tightened = (1.0, s.shortened_lambda) if shortened else (s.relax, 0.0)
+        _adapt(self._lambdas, before, after, s.growth, relax, s.least_lambda, s.tighten, least_tightened, s.most_lambda)
 
 
 @kernel
-def damping(lambdas: Floats, gradient: Floats, mass: Floats) -> Floats:
-    """Return what to add to the Hessian's diagonal."""
-    return lambdas * np.abs(gradient) + RELATIVE_FLOOR * (mass + np.abs(gradient)) + _ABSOLUTE_FLOOR
-
-
-@kernel
-def adapt(lambdas: Floats, before: Floats, after: Floats, shortened: bool) -> None:
-    """Relax the entries whose gradient kept its sign and did not grow much in a full step, and tighten the rest."""
+def _diagonal(lambdas: Floats, gradient: Floats, mass: Floats, relative: float, absolute: float) -> Floats:
+    added = np.empty(len(lambdas))
     for i in range(len(lambdas)):
-        if not (after[i] * before[i] >= 0 and abs(after[i]) <= 1.5 * abs(before[i])):
-            lambdas[i] = min(max(_TIGHTEN * lambdas[i], _SHORTENED_LAMBDA if shortened else 0.0), _MOST_LAMBDA)
-        elif not shortened:
-            lambdas[i] = max(_RELAX * lambdas[i], _LEAST_LAMBDA)
+        added[i] = lambdas[i] * abs(gradient[i]) + relative * (mass[i] + abs(gradient[i])) + absolute
+    return added
+
+
+@kernel
+def _adapt(
+    lambdas: Floats,
+    before: Floats,
+    after: Floats,
+    growth: float,
+    relax: float,
+    least: float,
+    tighten: float,
+    least_tightened: float,
+    most: float,
+) -> None:
+    """Relax the entries whose gradient kept its sign and did not grow much, and tighten the rest."""
+    for i in range(len(lambdas)):
+        if after[i] * before[i] >= 0 and abs(after[i]) <= growth * abs(before[i]):
+            lambdas[i] = max(relax * lambdas[i], least)
+        else:
+            lambdas[i] = min(max(tighten * lambdas[i], least_tightened), most)

@@ -8,8 +8,8 @@ from pdg_bridge._model.score import FEASIBILITY
 from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.certificate import refutes_hard_arcs
 from pdg_bridge._solvers.dual import dual_at, evaluate
-from pdg_bridge._solvers.newton.centring import newton_steps
-from pdg_bridge._solvers.newton.linear import LinearSolver
+from pdg_bridge._solvers.newton.centring import Centring
+from pdg_bridge._solvers.newton.settings import SETTINGS
 from pdg_bridge._solvers.program import Program
 
 _MOST_STEPS = 150
@@ -26,7 +26,7 @@ def hard_arcs_clash(program: Program, budget: Budget) -> bool:
     nothing = np.zeros(len(program.log_p))
     dual = dual_at(program, 1.0, np.where(program.hard, np.inf, 0.0), nothing)
     last = evaluate(dual, nothing)
-    for point in itertools.islice(newton_steps(last, LinearSolver(budget)), _MOST_STEPS):
+    for point in itertools.islice(Centring(budget, SETTINGS).steps(last), _MOST_STEPS):
         if point.error <= FEASIBILITY / 2:
             break
         if refutes_hard_arcs(dual, point.u) or refutes_hard_arcs(dual, point.u - last.u):

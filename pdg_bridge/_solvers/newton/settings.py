@@ -1,0 +1,89 @@
+"""Every constant of the path and its steps, each with its reason. Those of the linear solves are with the passes."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How the Newton route trades speed against safety. "Error" is the largest component of the gradient."""
+
+    # Where the path starts and ends
+    first_eps: float = 0.3  # of the strongest arc. From there, Newton's method converges starting at the tables.
+    limit_gamma: float = 1e-8  # over the smallest beta. Ties can be broken as late as this, so 0+ never stops sooner.
+    most_extensions: int = 3  # further quarterings of gamma at 0+. After these, rounding grows more than they gain.
+    settled: float = 1e-6  # a movement of the marginals that needs no extension
+    rounding: float = 2e-16  # the relative error of u, which becomes an error in log mu
+
+    # The stride in log gamma, which follows the error of each predicted point
+    least_stride: float = 0.01  # so that the path always ends
+    usual_stride: float = math.log(2)  # longer ones cost more Newton steps than they save points
+    straight_stride: float = math.log(8)  # once u is linear in 1 / gamma, as it is near 0+
+    far_error: float = 0.3  # above this a prediction is dropped, and the stride halved
+    near_error: float = 0.1  # below this the stride doubles
+    straight_error: float = 1e-3  # below this the path counts as straight
+
+    # How nearly each point is centred
+    loose_error: float = 1e-3  # on the way, where only the next prediction reads the point
+    error_over_gamma: float = 0.1  # an error in r that is left behind is magnified by 1 / gamma
+    tight_error: float = 1e-11  # at the end; a little above rounding on large trees
+    stalled_error: float = 1e-7  # a last error above this means that the steps broke down
+    # A rare entry's r must also be near its conditional, in ratio. One that is left behind can only catch up along a
+    # curved valley, in thousands of steps, and rare evidence needs it at the end. Below the masses, that is waived.
+    loose_ratio: float = 0.3
+    loose_mass: float = 1e-13
+    tight_ratio: float = 1e-5
+    tight_mass: float = 1e-10
+    most_steps: int = 300  # for one point; hard cases take up to about 100
+    most_polishing: int = 25  # steps for the rare entries alone
+    patience: int = 12  # steps without progress, before a centring gives up
+    progress: float = 0.9  # the fall in the error that counts as progress
+
+    # Warm starts
+    waypoint_eps: float = 2e-2  # below this eps, rejoining the path takes more steps than following it
+    warm_steps: int = 30  # after which a cold start is the quicker way
+    trail: int = 5  # waypoints to extrapolate over; a high degree would magnify the error of a rough one
+    trail_spacing: float = 0.25  # of the latest stride; waypoints that are closer would make the polynomial swing
+
+    # A lost path, which jumps to its end and leaves the last word to the certificate
+    most_misses: int = 4  # points that could not be centred
+    harmless_miss: float = 1e-8  # an error too small to count as one
+    most_potential: float = 1e15  # a u this large has no digits left for log mu
+
+    # Each linear solve's relative accuracy. Far from the minimum, more is wasted.
+    rough_accuracy: float = 0.1
+    fine_accuracy: float = 1e-4
+    accuracy_over_error: float = 10.0  # accuracy in step with the error makes the convergence quadratic
+    goal_margin: float = 0.3  # no solve aims lower than this part of the error that is wanted
+
+    # Damping. Entry i is damped by lambda_i |g_i|, which holds its step to about 1 / lambda_i.
+    first_lambda: float = 0.02
+    least_lambda: float = 1e-9  # near 0+, u must be free to move by 1e8
+    most_lambda: float = 0.5  # a step of 2 in a log-potential is nearly always safe
+    shortened_lambda: float = 0.01  # the least lambda of an entry that helped to spoil a full step
+    relax: float = 0.1  # lambda's factor where the gradient kept its sign and did not grow by `growth`
+    tighten: float = 3.0  # and elsewhere
+    growth: float = 1.5
+    relative_damping: float = 1e-13  # of an entry's mass; less is lost to rounding in a factorisation
+    absolute_damping: float = 1e-18  # keeps the steps of entries with no mass finite
+    vanished: float = 1e-20  # cells with less mass are left out of the Hessian; the damping outweighs them
+
+    # The line search
+    sufficient_decrease: float = 1e-4  # Armijo's usual share of the slope
+    shortest_step: float = 1e-9  # a step that fails at this length is spoilt by rounding
+    stretch: float = 1.6  # a full step lowers a mass that is far too high by only a factor of e, so longer are tried
+    longest_step: float = 16.0
+    still_falling: float = 0.1  # the part of the slope that a step must leave for a longer one to be tried
+    noise: float = 1e-15  # rounding in a change of F, for each clique
+    clear_of_noise: float = 100.0  # a fall of this many times the rounding is progress
+
+    # The barrier keeps every cell in the Hessian, which slows easy problems and rules out cheap factorisations. So it
+    # starts only once a centring has been slow, and lasts only while a factorisation would cost too much anyway.
+    slow_steps: int = 14
+    slow_products: int = 200
+    out_of_reach: float = 1000.0  # products for one factorisation
+    barrier_over_slope: float = 0.3  # of the last step, so that the barrier fades as the steps converge
+    most_barrier: float = 1e-2
+
+
+SETTINGS = Settings()
