@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from pdg_bridge._errors import NoCompromiseError
-from pdg_bridge._inference.distribution import Distribution
 from pdg_bridge._inference.interventions import plain_network
 from pdg_bridge._inference.network import Conditional, Network, Trend
 from pdg_bridge._model.arrays import Floats, frozen
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.stored import state_version
 from pdg_bridge._model.weights import Gamma
+from pdg_bridge._solution.explaining import ExplainedCompromise
 from pdg_bridge._solution.gradients import Gradient, arc_gradient, met_gradient
 from pdg_bridge._solvers.outcome import Waypoint
 from pdg_bridge._solvers.parts import Route, Scopes
@@ -56,7 +56,7 @@ _STORED = (
 )
 
 
-class Solution(Distribution):
+class Solution(ExplainedCompromise):
     """The compromise of a PDG, with its inconsistency and bounds. Only `solve` makes one.
 
     It is a snapshot: later changes to the PDG do not reach it. It can be pickled, and queried from several threads.

@@ -66,8 +66,12 @@ def test_a_missed_tolerance_raises_with_the_best_solution():
 
 def test_ctrl_c_stops_a_solve(monkeypatch):
     monkeypatch.setattr(Budget, "check_time", lambda budget: budget.steps == 5 and signal.raise_signal(signal.SIGINT))
-    with pytest.raises(KeyboardInterrupt):
-        pb.solve(generate.small(2))
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            pb.solve(generate.small(2))
+    finally:
+        signal.signal(signal.SIGINT, inherited)
 
 
 @pytest.mark.parametrize("terminal", [True, False])
