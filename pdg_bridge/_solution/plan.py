@@ -1,7 +1,7 @@
 """What a solve will do and what it will need, worked out before anything is allocated."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from pdg_bridge._passes.indexed.layout import MAX_CELLS
 from pdg_bridge._solvers.parts import ROUTES, Part, Route, Scopes, split
 from pdg_bridge._solvers.program import weight_sign
 from pdg_bridge._solvers.reduction import Reduction, reduce
-from pdg_bridge._solvers.terms import pool
+from pdg_bridge._solvers.terms import pool, smallest_beta
 from pdg_bridge._trees.tree import CliqueTree
 
 _METHODS = ("auto", "newton", "conic")
@@ -73,7 +73,12 @@ def plan(pdg: PDG, gamma: Gamma = "0+", *, method: str = "auto", order: Iterable
 
 
 def prepare(
-    pdg: PDG, gamma: float, method: str, order: Iterable[Name] | None, known_trees: Mapping[Scopes, CliqueTree]
+    pdg: PDG,
+    gamma: float,
+    method: str,
+    order: Iterable[Name] | None,
+    known_trees: Mapping[Scopes, CliqueTree],
+    check_time: Callable[[], None] = lambda: None,
 ) -> Work:
     """Check the options, reduce the PDG and choose its clique trees."""
     if not isinstance(pdg, PDG):
@@ -83,6 +88,7 @@ def prepare(
     arcs, names = pdg.arcs, list(pdg.variables)
     number = {name: i for i, name in enumerate(names)}
     terms = pool(arcs, number)
+    check_time()
     reduction = reduce(terms, len(names))
     core = [term for component in reduction.components for term in component]
     for term in core:
@@ -102,7 +108,15 @@ def prepare(
         if missing := sorted({variable for term in core for variable in term.scope}.difference(numbered)):
             raise ModelError(f"order: add {listing(names[i] for i in missing)}. It must list all of the core.")
     sizes = [variable.size for variable in pdg.variables.values()]
-    parts = split(reduction.components, sizes, gamma, conic=method == "conic", order=numbered, known_trees=known_trees)
+    parts = split(
+        reduction.components,
+        sizes,
+        gamma,
+        conic=method == "conic",
+        order=numbered,
+        known_trees=known_trees,
+        check_time=check_time,
+    )
     widest = max(parts, key=lambda part: max(part.tree.clique_cells), default=None)
     cells = sum(part.tree.cells for part in parts)
     summary = Plan(
@@ -110,7 +124,7 @@ def prepare(
         variables=len(names),
         arcs=len(arcs),
         core_variables=sum(len(part.variables) for part in parts),
-        core_arcs=sum(len(term.arcs) for term in core),
+        core_arcs=len({i for term in core for i in term.arcs}),
         components=len(reduction.components),
         cliques=sum(len(part.tree.cliques) for part in parts),
         cells=cells,
@@ -124,6 +138,8 @@ def prepare(
 def check_spread(part: Part, gamma: float) -> None:
     """Refuse weights that lie too far apart for double precision."""
     weights = [weight for weight in (gamma, *(term.beta for term in part.terms)) if 0 < weight < math.inf]
+    if weights and not gamma:
+        weights.append(smallest_beta(part.terms))  # which a pool hides, and the path to 0+ must still pass
     if part.route != "bp" and weights and max(weights) > _MOST_SPREAD * min(weights):
         raise LimitError(
             f"Gamma and the betas run from {min(weights):g} to {max(weights):g}, which is past the limit of a factor "

@@ -1,7 +1,7 @@
 """The core of a PDG as parts that are solved apart, each with its route and its clique tree."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,6 +16,7 @@ Scopes: TypeAlias = tuple[tuple[int, ...], ...]
 
 ROUTES: tuple[Route, ...] = ("bp", "newton", "conic", "cccp")  # a solve is named after the last that it needs
 _SMALL_PART = 500  # terms; small components are solved together up to this, as each solve has a fixed cost
+_PASSES = 30  # that an iterative route is sure to make, which repay a longer search for a small tree
 # Working arrays, in floats for each cell and for each table entry. Measured as peak memory, and rounded up.
 _FLOATS: dict[Route, tuple[int, int]] = {"bp": (7, 16), "newton": (28, 60), "cccp": (36, 80), "conic": (600, 600)}
 
@@ -45,11 +46,13 @@ def split(
     conic: bool,
     order: Sequence[int] | None,
     known_trees: Mapping[Scopes, CliqueTree],
+    check_time: Callable[[], None],
 ) -> list[Part]:
     """Return the parts. A tree in `known_trees` is reused if its sizes still fit."""
     rank = None if order is None else {variable: position for position, variable in enumerate(order)}
     parts = []
     for route, terms in _batches(components, gamma, conic):
+        check_time()
         scopes = tuple(term.scope for term in terms)
         variables = sorted({variable for scope in scopes for variable in scope})
         if len(variables) < len(sizes):
@@ -64,7 +67,10 @@ def split(
         tree = known_trees.get(scopes)
         if tree is None or rank is not None or tree.sizes != own_sizes:
             own_order = None if rank is None else np.argsort([rank[variable] for variable in variables]).tolist()
-            tree = clique_tree(own_sizes, [term.scope for term in terms], own_order)
+            passes = 1 if route == "bp" else _PASSES
+            tree = clique_tree(
+                own_sizes, [term.scope for term in terms], own_order, passes=passes, check_time=check_time
+            )
         parts.append(Part(terms, route, tree, variables, scopes))
     return parts
 

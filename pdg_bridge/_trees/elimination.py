@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 Step = tuple[int, set[int]]  # an eliminated variable, and its neighbours at that moment
 
@@ -24,7 +24,11 @@ def in_order(scopes: Iterable[Sequence[int]], order: Iterable[int]) -> Iterator[
 
 
 def min_fill(
-    scopes: Iterable[Sequence[int]], sizes: Sequence[int], weights: Sequence[int], last: Container[int] = ()
+    scopes: Iterable[Sequence[int]],
+    sizes: Sequence[int],
+    weights: Sequence[int],
+    last: Container[int] = (),
+    check_time: Callable[[], None] = lambda: None,
 ) -> Iterator[Step]:
     """Eliminate the variable whose fill-in is lightest, with ties going to the smaller clique. `last` waits to the end.
 
@@ -58,6 +62,7 @@ def min_fill(
                 join(a, b)
 
     for scope in scopes:
+        check_time()
         complete(scope)
     queue = [(variable in last, fill[variable], clique_bits[variable], variable) for variable in neighbours]
     heapq.heapify(queue)
@@ -65,6 +70,7 @@ def min_fill(
         _, cost, size, variable = heapq.heappop(queue)
         if variable not in neighbours or cost != fill[variable] or size != clique_bits[variable]:
             continue
+        check_time()
         around = neighbours[variable]
         yield variable, around
         changed.clear()

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -55,19 +55,20 @@ def clique_tree(
     *,
     last: Container[int] = (),
     passes: float = 1.0,
+    check_time: Callable[[], None] = lambda: None,
 ) -> CliqueTree:
     """Return a tree over the variables in `scopes`, with each scope inside one clique and few cells in all.
 
     Unless an order is given, the variables in `last` are eliminated after all the others. The more `passes` the tree
-    will serve, the more orders are tried. The same arguments always give the same tree.
+    will serve, the more orders are tried. The same arguments always give the same tree. `check_time` may raise.
     """
     if order is not None:
         return _tree(sizes, elimination.in_order(scopes, order))
-    best = _tree(sizes, elimination.min_fill(scopes, sizes, sizes, last))
+    best = _tree(sizes, elimination.min_fill(scopes, sizes, sizes, last, check_time))
     for attempt in range(1, _MOST_TRIES):
         if not best.complete or best.cells * passes <= _WORTH_ANOTHER_TRY * len(best.cliques) * attempt**2:
             break
-        tree = _tree(sizes, elimination.min_fill(scopes, sizes, _weights(sizes, attempt), last))
+        tree = _tree(sizes, elimination.min_fill(scopes, sizes, _weights(sizes, attempt), last, check_time))
         best = tree if tree.complete and tree.cells < best.cells else best
     return best
 

@@ -11,9 +11,7 @@ from pdg_bridge._model.arrays import Bools, Floats
 from pdg_bridge._passes.interface import Covariance
 from pdg_bridge._passes.system import System, centred, finish_product
 from pdg_bridge._solvers.dual import Point
-from pdg_bridge._solvers.newton.damping import RELATIVE_FLOOR
-
-VANISHED = 1e-20  # cells with less mass may be left out of the Hessian; the damping's floor outweighs them
+from pdg_bridge._solvers.newton.settings import SETTINGS
 
 
 class Curvature(NamedTuple):
@@ -31,17 +29,25 @@ class Curvature(NamedTuple):
         return image
 
 
-def curvature_at(point: Point, damping: Floats, barrier: float, held: Bools | None = None) -> Curvature:
+def curvature_at(
+    point: Point,
+    damping: Floats,
+    barrier: float,
+    held: Bools | None = None,
+    vanished: float = SETTINGS.vanished,
+    relative_floor: float = SETTINGS.relative_damping,
+) -> Curvature:
     """Return the Hessian at a point, with `damping` added to its diagonal.
 
     A cell of mass exp(-depth) has no curvature to speak of, so a step can lift it by more than its depth and be
     spoilt. A positive `barrier` gives it some. Entries in `held` are frozen for this step, like those with eps = inf.
+    Cells with less mass than `vanished` may be left out. `relative_floor` is the least damping, over an entry's mass.
     """
     program, row_mass = point.dual.program, point.row_mass
-    covariance = point.mu.covariance(VANISHED, barrier)
+    covariance = point.mu.covariance(vanished, barrier)
     if barrier:
         row_mass = program.row_sums(covariance.mass)
-        damping = damping + RELATIVE_FLOOR * (row_mass * point.r + covariance.mass)
+        damping = damping + relative_floor * (row_mass * point.r + covariance.mass)
     free = np.isfinite(point.dual.eps) if held is None else np.isfinite(point.dual.eps) & ~held
     diagonal = np.where(free, point.dual.eps, 1.0) * row_mass * point.r + damping
     return Curvature(covariance, System(program.first_entry, program.row, point.r, free * 1.0, diagonal))
