@@ -59,7 +59,7 @@ def blocking_cells(
 
     by_search = not (used := next(([cut] for cut in cuts if cut.forbidden.all()), None) or _propagated(cuts))
     try:
-        if by_search and not clash(cuts):
+        if not cuts or (by_search and not clash(cuts)):
             return []
         cuts = irreducible(used or cuts, clash, _CHECKS)[0]
         cells = [(i, cell) for i, cut in enumerate(cuts) for cell in np.flatnonzero(cut.forbidden).tolist()]

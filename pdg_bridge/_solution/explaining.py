@@ -72,6 +72,16 @@ class ExplainedCompromise(Distribution, ABC):
 
     @property
     @abstractmethod
+    def inconsistency(self) -> float:
+        """The score of the compromise."""
+
+    @property
+    @abstractmethod
+    def convex(self) -> bool:
+        """Whether gamma is inside the convex range."""
+
+    @property
+    @abstractmethod
     def method(self) -> str:
         """What ran."""
 
