@@ -44,6 +44,9 @@ class Answerer:
         """Return a new plain network if this stands for one, so that exports keep its graph. A revision does."""
         return None
 
+    def _before_predicting(self) -> None:
+        """Warn of anything that would mislead a prediction. A solution at 0+ may."""
+
     def _causal_network(self) -> Network | None:
         """Return the same distribution on a graph whose arrows somebody vouched for, or None if there is none."""
         return None

@@ -301,6 +301,7 @@ class Distribution(Answerer):
             [0.794, 0.013]
         """
         scope, cases = self._scope(variables), query_cases(cases, self._by_name)
+        self._before_predicting()
         values = self._after(do)._answers("posteriors", cases, scope, n_jobs, progress)
         return frames.probabilities_frame([self._axes[variable] for variable in scope], values, cases.index)
 
@@ -337,6 +338,7 @@ class Distribution(Answerer):
             ['yes', 'no']
         """
         scope, cases = self._scope(variables), query_cases(cases, self._by_name)
+        self._before_predicting()
         states = self._after(do)._answers("modes", cases, scope, n_jobs, progress)
         return frames.states_frame([self._axes[variable] for variable in scope], states.T, cases.index)
 
@@ -367,6 +369,7 @@ class Distribution(Answerer):
         import pandas as pd
 
         cases = query_cases(cases, self._by_name)
+        self._before_predicting()
         values = self._after(do)._log_probabilities(cases.columns(self._numbers), cases.codes, n_jobs, progress)
         return pd.Series(values, index=cases.index, name="log_probability")
 
