@@ -4,13 +4,10 @@ Sources are declared nowhere, so a slip in one place would quietly start a new o
 """
 
 import unicodedata
-import warnings
 from collections.abc import Iterable
 
-from pdg_bridge._errors import PDGWarning
 from pdg_bridge._model.names import Name
-
-_CALLER = 4  # frames from the warning up to the caller of `load`
+from pdg_bridge._model.warning import warn
 
 
 def warn_of_alike_sources(sources: Iterable[Name]) -> None:
@@ -23,4 +20,4 @@ def warn_of_alike_sources(sources: Iterable[Name]) -> None:
     for alike in spellings.values():
         if len(alike) > 1:
             message = f"The sources {', '.join(map(ascii, alike))} look alike, and stay separate."
-            warnings.warn(f"{message} If they are one, spell it one way in the file.", PDGWarning, stacklevel=_CALLER)
+            warn(f"{message} If they are one, spell it one way in the file.")

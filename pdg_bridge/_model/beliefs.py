@@ -12,6 +12,7 @@ from pdg_bridge._errors import ModelError
 from pdg_bridge._model.arc import Arc, checked_table, label
 from pdg_bridge._model.arrays import Floats, frozen
 from pdg_bridge._model.event import (
+    Event,
     check_scope,
     check_uncertain,
     checked_condition,
@@ -42,46 +43,54 @@ def checked_belief(
     event = checked_event(about, variables, where, "about") if isinstance(about, Mapping) else None
     condition = checked_condition(given, variables, where, "given")
     targets = [variables[name] for name in variable_names(about if event is None else list(event), variables, where)]
-    if not targets:
-        raise ModelError(f"{where}: the event is empty. A belief needs at least one target, as in {{'Cancer': 'yes'}}.")
-    names = tuple(target.name for target in targets)
-    parents = [axis for axis in condition.axes if axis.name not in names]
-    check_scope([*parents, *targets], where)
+    arc = silent_arc(targets, condition, where)
 
-    where = f"Belief {label(names, list(condition), source)}"
-    for name in names:
+    where = f"Belief {label(arc.targets, list(condition), source)}"
+    for name in arc.targets:
         if name in condition and (event is None or len(condition[name]) == 1):
             raise ModelError(f"{where}: {name!r} is on both ends. Keep it as a target or as a given.")
-    if (probability is None) == (between is None):
-        raise ModelError(f"{where}: give either a probability or a range, `between=(low, high)`.")
-    arc = Arc(
-        names,
-        tuple(axis.name for axis in parents),
-        frozen(np.full([axis.size for axis in (*parents, *targets)], np.nan)),
-        0.0,
-        checked_weight(beta, f"{where}: beta", infinite=True),
-        source,
-        cases=checked_cases(cases, f"{where}: cases"),
-    )
+    weights: dict[str, Any] = {
+        "beta": checked_weight(beta, f"{where}: beta", infinite=True),
+        "cases": checked_cases(cases, f"{where}: cases"),
+        "source": source,
+    }
     if event is None:
-        if between is not None:
+        if between is not None or probability is None:
             example = {target.name: target.states[0] for target in targets}
-            raise ModelError(f"{where}: a range is about one event, so name the state: {example!r}.")
+            raise ModelError(f"{where}: give its probabilities. For a range, name the state: {example!r}.")
         row = distribution_row(targets, probability, where)
     else:
         where = f"Belief {probability_text(event, condition)}{tag}"
-        low, high = _ends(probability, between, where)
+        low, high = stated_range(probability, between, where)
         if low < high or not (event.is_single and condition.is_single):
-            check_uncertain(event, condition, where)
-            stated: dict[str, Any] = {"between": (low, high)} if low < high else {"probability": low}
-            return replace(arc, about=event, condition=condition, **stated)
-        row = np.where(event.mask(names), low, np.nan)
+            return replace(event_arc(event, condition, low, high, where), **weights)
+        row = np.where(event.mask(arc.targets), low, np.nan)
     table = np.where(condition.mask(arc.variables), row, np.nan)
-    table = checked_table(table, parents, targets, where, partial=True)
-    return replace(arc, table=table, condition=None if condition.is_single else condition)
+    table = checked_table(table, [variables[name] for name in arc.given], targets, where, partial=True)
+    return replace(arc, table=table, condition=None if condition.is_single else condition, **weights)
 
 
-def _ends(probability: Any, between: Any, where: str) -> tuple[float, float]:
+def silent_arc(targets: Sequence[Variable], condition: Event, where: str) -> Arc:
+    """Return an arc from the condition's other variables to the targets, which states nothing as yet."""
+    if not targets:
+        raise ModelError(f"{where}: the event is empty. A belief needs at least one target, as in {{'Cancer': 'yes'}}.")
+    parents = [axis for axis in condition.axes if axis not in targets]
+    check_scope([*parents, *targets], where)
+    table = frozen(np.full([axis.size for axis in (*parents, *targets)], np.nan))
+    return Arc(tuple(axis.name for axis in targets), tuple(axis.name for axis in parents), table, 0.0, 1.0, None)
+
+
+def event_arc(about: Event, condition: Event, low: float, high: float, where: str) -> Arc:
+    """Return the belief that an event's probability is in a range, whose ends may be equal."""
+    arc = replace(silent_arc(about.axes, condition, where), about=about, condition=condition)
+    check_uncertain(about, condition, where)
+    return replace(arc, between=(low, high)) if low < high else replace(arc, probability=low)
+
+
+def stated_range(probability: Any, between: Any, where: str) -> tuple[float, float]:
+    """Return the ends of an event's range, which are equal for a single probability."""
+    if (probability is None) == (between is None):
+        raise ModelError(f"{where}: give either a probability or a range, `between=(low, high)`.")
     if between is not None:
         return checked_range(between, f"{where}: between", 1.0)
     if isinstance(probability, tuple | list) and len(probability) == 2:

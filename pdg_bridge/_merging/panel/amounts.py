@@ -1,0 +1,72 @@
+"""Reading the numbers that someone typed: "12%", "0,3", "10 to 30%", "at least 2", "2.5 (95% CI 1.6-3.9)"."""
+
+import math
+import re
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple
+
+from pdg_bridge._cases.spelling import typed_number
+from pdg_bridge._errors import ModelError
+
+_NUMBER = r"([+-]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d{1,3})?|inf) ?(%?)"
+_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | {"\u00b7": "."})
+_RANGE = re.compile(rf"(?:between |from )?[(\[]?{_NUMBER} ?(?:to|and|-|\.\.|;|, ) ?{_NUMBER}[)\]]?")
+_AT_LEAST = re.compile(rf"(?:at least|>=?|≥) ?{_NUMBER}")
+_AT_MOST = re.compile(rf"(?:at most|<=?|≤) ?{_NUMBER}")
+_PUBLISHED = re.compile(r"(\S+) ?[(\[](?:95 ?% ?)?(?:ci|confidence interval)?[:, ]*(.*)[)\]]")
+
+
+class Amount(NamedTuple):
+    """A number or a range. The ends of a number are equal."""
+
+    low: float
+    high: float
+    interval: tuple[float, float] | None = None
+
+
+def read_number(cell: Any) -> float:
+    """Return one number, which may be a percentage."""
+    if isinstance(cell, Real) and not isinstance(cell, bool):
+        return float(cell)
+    if match := re.fullmatch(_NUMBER, _tidied(cell)):
+        return _value(*match.groups())
+    raise ModelError(f"{cell!r} is not a number.")
+
+
+def read_amount(cell: Any, most: float) -> Amount:
+    """Return a number, a range, or an estimate with its interval. `most` closes a range that is open above."""
+    if isinstance(cell, tuple | list) and len(cell) == 2:
+        return Amount(read_number(cell[0]), read_number(cell[1]))
+    if isinstance(cell, Real) or re.fullmatch(_NUMBER, text := _tidied(cell)):
+        return Amount(read_number(cell), read_number(cell))
+    if ends := _range(text):
+        return Amount(*ends)
+    if match := _AT_LEAST.fullmatch(text):
+        return Amount(_value(*match.groups()), most)
+    if match := _AT_MOST.fullmatch(text):
+        return Amount(0.0, _value(*match.groups()))
+    if (match := _PUBLISHED.fullmatch(text)) and (ends := _range(match[2])):
+        return Amount(read_number(match[1]), read_number(match[1]), ends)
+    forms = "0.12, 12% or 10% to 30%" if most == 1 else "2.5, 2 to 4, or 2.5 (1.6 to 3.9) with its 95% interval"
+    hint = ' A spreadsheet may have taken a range for a date, which "to" prevents.' if hasattr(cell, "year") else ""
+    raise ModelError(f"{cell!r} is not a number or a range. Write it as {forms}.{hint}")
+
+
+def _range(text: str) -> tuple[float, float] | None:
+    """One percent sign covers both ends, as in "10-30%"."""
+    match = _RANGE.fullmatch(text)
+    return match and (_value(match[1], match[2] or match[4]), _value(match[3], match[4] or match[2]))
+
+
+def _value(digits: str, percent: str) -> float:
+    if digits == "inf":
+        return math.inf
+    number = typed_number(digits)
+    if number is None:
+        raise ModelError(f"the comma in {digits!r} may mark decimals or thousands. Use a point, or leave it out.")
+    return float(number / Decimal(100) if percent else number)
+
+
+def _tidied(cell: Any) -> str:
+    return " ".join(str(cell).translate(_DASHES).lower().split())
