@@ -5,7 +5,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -34,7 +34,11 @@ def checked_model(model: FactorModel) -> FactorModel:
     factors = tuple(_checked_factor(factor, variables) for factor in model.factors)
     model = replace(model, variables=tuple(variables.values()), factors=factors, edges=tuple(model.edges))
     if model.kind == "bayesian_network":
-        return replace(model, edges=_directed_edges(model))
+        edges = _directed_edges(model)
+        counts, blank_rows = _by_row(model, "counts", np.float64), _by_row(model, "blank_rows", np.bool_)
+        return replace(model, edges=edges, counts=counts, blank_rows=blank_rows)
+    if model.counts or model.blank_rows:
+        raise ModelError(f"Only a Bayesian network has counts or blank rows, and this is a {model.kind!r}.")
     for factor in factors:
         if not factor.values.any():
             raise ModelError(f"The factor over {list(factor.variables)} is zero everywhere. Make an entry positive.")
@@ -94,6 +98,18 @@ def _directed_edges(network: FactorModel) -> tuple[tuple[Name, Name], ...]:
     if network.edges and (odd := set(edges) ^ set(network.edges)):
         raise ModelError(f"The graph and the tables disagree on the edges {listing(odd)}. Change one or the other.")
     return network.edges or edges
+
+
+def _by_row(network: FactorModel, field: str, dtype: type) -> dict[Name, Any]:
+    """Return read-only copies of the arrays that say something of each row of some variables' tables."""
+    shapes = {factor.variables[-1]: factor.values.shape[:-1] for factor in network.factors}
+    checked = {}
+    for name in variable_names(list(getattr(network, field)), shapes, f"The {field}"):
+        try:
+            checked[name] = frozen(np.array(getattr(network, field)[name], dtype=dtype).reshape(shapes[name]))
+        except (TypeError, ValueError):
+            raise ModelError(f"The {field} of {name!r} must be an array of shape {shapes[name]}.") from None
+    return checked
 
 
 def _check_markov_edges(network: FactorModel, variables: Mapping[Name, Variable]) -> None:

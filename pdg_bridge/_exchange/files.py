@@ -1,73 +1,103 @@
-"""Reading text within the size limit, and writing it atomically. A name that ends in .gz means gzip."""
+"""Writing a text file atomically. A name that ends in .gz means gzip.
 
+The text goes to a draft in the same folder, which then takes the file's place. On Linux the draft has no name until it
+is whole, so it vanishes with a process that is killed. A named draft is locked while its writer lives, and the next
+save to that folder removes any that is not.
+"""
+
+import contextlib
+import errno
 import gzip
-import io
 import os
 import secrets
-import shutil
-import zlib
+import stat
+import sys
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO
 
-from pdg_bridge._errors import FormatError, LimitError
-from pdg_bridge._limits import FILE_LIMIT, format_bytes
+from pdg_bridge._errors import FormatError
+from pdg_bridge._files import PathLike, decode, is_compressed, read_text  # noqa: F401
 
-PathLike: TypeAlias = str | os.PathLike[str]
-
-
-def is_compressed(path: PathLike) -> bool:
-    """Return whether the name says that the file is gzipped."""
-    return Path(path).suffix.lower() == ".gz"
-
-
-def read_bytes(path: PathLike) -> bytes:
-    """Return a file's contents, decompressed. No more than the limit is ever read."""
-    try:
-        with gzip.open(path) if is_compressed(path) else open(path, "rb") as file:
-            content = file.read(FILE_LIMIT + 1)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise FormatError(f"{path} is damaged, or is not gzipped ({error}). Copy it again, or rename it.") from None
-    except OSError as error:
-        raise FormatError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if len(content) > FILE_LIMIT:
-        raise LimitError(f"{path} holds more than {format_bytes(FILE_LIMIT)}, which is the limit for one file.")
-    return content
-
-
-def decode(content: bytes) -> str:
-    """Return UTF-8 as text, without any byte-order mark and with every line ending in a plain newline."""
-    try:
-        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise FormatError(f"line {line} is not UTF-8 text. Save the file as UTF-8.") from None
-
-
-def read_text(path: PathLike) -> str:
-    """Return a UTF-8 file's text."""
-    content = read_bytes(path)
-    try:
-        return decode(content)
-    except FormatError as error:
-        raise FormatError(f"{path}: {error}") from None
+_DRAFT = ".pdg-bridge-{}.tmp"
+_STREAMS = (
+    "/dev/stdout",
+    "/dev/stderr",
+    "/dev/fd/",
+    "/proc/self/fd/",
+)  # these may lead to a log, to be added to
 
 
 def write_text(path: PathLike, text: str) -> None:
-    """Write a UTF-8 file. Whatever happens, the path holds either its old contents or all of the new."""
-    content = text.encode()
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    """Write UTF-8. Whatever happens, a file holds either its old contents or all of the new.
+
+    A link is followed, a pipe or a device is written to, and a file keeps its mode and, where allowed, its owner.
+    """
+    content = gzip.compress(text.encode(), compresslevel=6, mtime=0) if is_compressed(path) else text.encode()
     try:
-        file = open(draft, "xb")  # noqa: SIM115
         try:
-            with file:
-                if target.is_file():
-                    shutil.copymode(target, draft)
-                file.write(gzip.compress(content, compresslevel=6, mtime=0) if is_compressed(path) else content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+            old = os.stat(path)
+        except FileNotFoundError:
+            old = None
+        if old is not None and (not stat.S_ISREG(old.st_mode) or os.path.abspath(path).startswith(_STREAMS)):
+            with open(path, "ab") as stream:
+                stream.write(content)
+        elif old is not None and not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, "The file is read-only")
+        else:
+            _replace(Path(os.path.realpath(path)), content, old)
     except OSError as error:
-        raise FormatError(f"Cannot write {path}: {error.strerror}. Check the folder and its free space.") from error
+        raise FormatError(f"Cannot write {path}: {error.strerror}. Check the path and the free space.") from error
+
+
+def _replace(target: Path, content: bytes, old: os.stat_result | None) -> None:
+    _remove_abandoned_drafts(target.parent)
+    draft = target.with_name(_DRAFT.format(secrets.token_hex(8)))
+    nameless = _open_nameless(target.parent)
+    try:
+        with nameless or open(draft, "xb") as file:
+            _lock(file)
+            if old is not None and sys.platform != "win32":
+                for owner in (-1, old.st_gid), (old.st_uid, -1):
+                    with contextlib.suppress(OSError):
+                        os.fchown(file.fileno(), *owner)
+                os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+            if nameless:
+                # With a descriptor, which an absolute path ignores, Python calls linkat and so follows the link.
+                os.link(f"/proc/self/fd/{file.fileno()}", draft, src_dir_fd=file.fileno())
+            if sys.platform == "win32":  # which renames no open file
+                file.close()
+            draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _open_nameless(folder: Path) -> BinaryIO | None:
+    """Return a new file with no name, if the system and the folder's file system have such files."""
+    if sys.platform == "linux" and os.path.isdir("/proc/self/fd"):
+        with contextlib.suppress(OSError):
+            return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
+
+
+def _lock(file: BinaryIO) -> bool:
+    """Try to lock a file until it is closed. Windows needs no lock, since it removes no file that is open."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            return False
+    return True
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    for draft in folder.glob(_DRAFT.format("*")):
+        with contextlib.suppress(OSError):
+            with open(draft, "r+b") as file:
+                abandoned = draft.stat().st_size > 0 and _lock(file)  # an empty one may be just about to be locked
+            if abandoned:
+                draft.unlink()

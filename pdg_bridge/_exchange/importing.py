@@ -5,15 +5,21 @@ import sys
 from dataclasses import fields, replace
 from typing import Any, get_args
 
+import numpy as np
+
 from pdg_bridge._errors import LimitError, ModelError
 from pdg_bridge._exchange import adapters
 from pdg_bridge._exchange.checks import checked_model
 from pdg_bridge._exchange.networks import exact_network, product_network
+from pdg_bridge._inference.distribution import Distribution
 from pdg_bridge._limits import MEMORY_LIMIT
+from pdg_bridge._model.arc import ROUNDING, Arc, checked_table, label
+from pdg_bridge._model.arrays import frozen
+from pdg_bridge._model.counts import counted
 from pdg_bridge._model.names import Name, check_hashable, listing
 from pdg_bridge._model.origin import Encoding, FactorModel, Origin
 from pdg_bridge._model.pdg import PDG
-from pdg_bridge._model.table import Table
+from pdg_bridge._model.table import unchecked_table
 from pdg_bridge._model.weights import checked_weight
 from pdg_bridge._solution import Solution
 
@@ -27,22 +33,39 @@ def to_pdg(
     memory_limit: float = MEMORY_LIMIT,
     **options: Any,
 ) -> PDG:
-    """Return a new PDG for any model that an adapter knows. Further options go to that adapter.
+    """Return a new PDG for a model. Later changes to the model do not reach it.
 
-    By default the arcs are a Bayesian network with the model's distribution. `encoding="factors"` gives one arc for
-    each normalised factor instead, which has that distribution at gamma = 1 only. `memory_limit`, in bytes, bounds the
-    work of summing an undirected model.
+    Args:
+        model: A library's model that an adapter knows, or a `FactorModel`. A solution gives its compromise, as an
+            exact network, a revision gives the revised network, and a PDG gives a copy.
+        source: The name on every arc. In a copy of a PDG, it replaces all of the sources.
+        beta: The confidence in every table. In a copy of a PDG, it multiplies the betas.
+        encoding: Under "network", the arcs are a Bayesian network with the model's distribution. "factors" gives one
+            arc for each normalised factor instead, which has that distribution at gamma = 1 only.
+        memory_limit: The most bytes to spend on summing an undirected model.
+        **options: For the model's adapter, such as pomegranate's `names` and `states`.
 
-    A solution gives its compromise, as an exact network. A PDG gives a copy, in which `source` renames all of the
-    sources and `beta` multiplies the betas.
+    Returns:
+        The PDG, whose `origin` is the model as plain tables.
+
+    Raises:
+        UnsupportedModelError: If no adapter converts this kind of model.
+        ModelError: If a table, the graph or an option is not valid.
+        LimitError: If an undirected model cannot be summed within `memory_limit`.
+
+    Example:
+        >>> pb.to_pdg(pb.load("examples/clinic.bif"), source="clinic", beta=2).sources
+        ('clinic',)
     """
     check_hashable(source, "The source")
     beta = checked_weight(beta, "beta", infinite=True)
     memory = int(min(checked_weight(memory_limit, "memory_limit", infinite=True), sys.maxsize))
     if encoding not in get_args(Encoding):
         raise ModelError(f"The encoding is {encoding!r}. Choose from {listing(get_args(Encoding))}.")
-    if options and isinstance(model, PDG | Solution | FactorModel):
+    if options and isinstance(model, PDG | Distribution | FactorModel):
         raise ModelError(f"A {type(model).__name__} takes no option {listing(options)}. Leave it out.")
+    if isinstance(model, Distribution) and (network := model._as_network()) is not None:
+        model = network.origin if encoding == "factors" else network
     if isinstance(model, PDG):
         if encoding == "factors":
             raise ModelError("A PDG keeps its own arcs. Use encoding='factors' on a model or on `pdg.origin`.")
@@ -50,11 +73,22 @@ def to_pdg(
     if isinstance(model, Solution):
         model = replace(exact_network(model._network), latents=model.pdg.latents)
     plain = checked_model(model if isinstance(model, FactorModel) else adapters.describe(model, options))
+    return imported(plain, source, beta, encoding, memory)
+
+
+def imported(
+    model: FactorModel,
+    source: Name = None,
+    beta: float = 1.0,
+    encoding: Encoding = "network",
+    memory_limit: int = MEMORY_LIMIT,
+) -> PDG:
+    """Return the PDG for a model and options that are already checked. It keeps the model's arrays."""
     pdg = PDG()
-    pdg._variables = {variable.name: variable for variable in plain.variables}
-    pdg.latents = list(plain.latents)
+    pdg._variables = {variable.name: variable for variable in model.variables}
+    pdg.latents = list(model.latents)
     add_arcs = _add_network if encoding == "network" else _add_factors
-    _remember(pdg, add_arcs(pdg, plain, source, beta, memory), beta)
+    _remember(pdg, add_arcs(pdg, model, source, beta, memory_limit), beta)
     return pdg
 
 
@@ -63,10 +97,13 @@ def _add_network(pdg: PDG, model: FactorModel, source: Name, beta: float, memory
     network, log_z = (model, 0.0) if directed else product_network(model, memory_limit)
     renormalised = []
     for table in network.factors:
-        *parents, child = table.variables
-        renormalised.append(
-            Table(table.axes, pdg.add_arc([child], table.values, parents, beta=beta, source=source).table)
-        )
+        names, values = table.variables, table.values
+        parents, child = names[:-1], names[-1:]
+        if not (directed and np.abs(values.sum(axis=-1) - 1).max() <= ROUNDING):
+            values = checked_table(values, table.axes[:-1], table.axes[-1:], f"Arc {label(child, parents, source)}")
+        arc = Arc(child, parents, frozen(values), 1.0, beta, source)
+        pdg._arcs.append(counted(arc, network.counts.get(child[0]), network.blank_rows.get(child[0])))
+        renormalised.append(unchecked_table(table.axes, values))
     return as_origin(replace(model, factors=tuple(renormalised)) if directed else model, "network", log_z)
 
 
@@ -103,6 +140,8 @@ def _relabelled(pdg: PDG, source: Name, beta: float) -> PDG:
     twin = pdg.copy()
     if source is not None:
         twin._arcs = [replace(arc, source=source) for arc in twin._arcs]
+        twin._comparisons = [replace(comparison, source=source) for comparison in twin._comparisons]
+        twin._outlines = {}
     if beta != 1:
         for each in twin.sources:
             twin.scale_source(each, beta)

@@ -10,48 +10,104 @@ from typing import Any
 import numpy as np
 
 from pdg_bridge._errors import FormatError, LimitError, ModelError
-from pdg_bridge._exchange import adapters, files, native
+from pdg_bridge._exchange import files, formats, native
+from pdg_bridge._exchange.adapters import FileFormat
 from pdg_bridge._exchange.checks import checked_model
 from pdg_bridge._exchange.exporting import to_factor_model
-from pdg_bridge._exchange.importing import to_pdg
+from pdg_bridge._exchange.formats.common.naming import IDENTIFIER, NameRules, cleaned_variables
+from pdg_bridge._exchange.importing import imported, to_pdg
 from pdg_bridge._exchange.networks import bayesian_network
 from pdg_bridge._exchange.structure import read_structure
+from pdg_bridge._files import PathLike, read_bytes
 from pdg_bridge._limits import FILE_LIMIT, format_bytes
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.origin import FactorModel
 from pdg_bridge._model.pdg import PDG
-from pdg_bridge._model.table import Table
+from pdg_bridge._model.table import Table, unchecked_table
 from pdg_bridge._model.variable import Variable
+from pdg_bridge._model.warning import warn
 from pdg_bridge._model.weights import Gamma
 from pdg_bridge._solution import Solution
 
 _NATIVE = ".json"
+_PLAIN_NAMES = NameRules("", IDENTIFIER, IDENTIFIER)  # to clean names for an adapter's format
 
 
-def load(path: files.PathLike, *, source: Name = None, beta: float = 1.0) -> PDG:
-    """Read a network file or a saved PDG. `source` names all of its arcs, and `beta` multiplies their betas."""
+def load(path: PathLike, *, source: Name = None, beta: float = 1.0) -> PDG:
+    """Read a network file or a saved PDG.
+
+    Positions, labels, descriptions and experience counts are kept. A row of zeros or NaN becomes uniform, with a
+    `PDGWarning`, and says nothing in a merge.
+
+    Args:
+        path: The suffix tells the format: .bif; .xml, .xmlbif or .bifxml; .net or .oobn; .xdsl; .dne or .dnet; .dsc;
+            .uai; or .json for a saved PDG. A further .gz means gzip.
+        source: A name to put on every arc.
+        beta: Multiplies the beta of every arc.
+
+    Returns:
+        A new PDG.
+
+    Raises:
+        FormatError: If the file is missing or damaged, or holds more than a discrete network. It gives the line.
+        LimitError: If the file, or a table that it implies, is too large.
+
+    Example:
+        >>> pb.load("examples/clinic.bif", source="clinic").arcs[0]
+        <Arc P(Smoker) from 'clinic', alpha=1, beta=1>
+    """
     suffix = _suffix(path)
-    content = files.read_bytes(path)
+    content = read_bytes(path)
+    warnings: list[str] = []
     with _opening(f"Cannot read {path}"):
-        pdg = native.read(content) if suffix == _NATIVE else to_pdg(adapters.file_format(suffix).read(content))
+        if suffix == _NATIVE:
+            pdg = native.read(content)
+        elif suffix in formats.by_suffix():
+            model, warnings = formats.read_network(suffix, content)
+            pdg = imported(model)
+        else:
+            pdg = to_pdg(FileFormat.for_suffix(suffix).read(content))
+    for warning in warnings:
+        warn(f"In {path}, {warning}")
     return to_pdg(pdg, source=source, beta=beta)
 
 
 def save(
     model: object,
-    path: files.PathLike,
+    path: PathLike,
     *,
     structure: Any = None,
     gamma: Gamma | None = None,
     names_as_text: bool = False,
+    clean_names: bool = False,
 ) -> None:
-    """Write a file, atomically, or refuse if it would read back as a different model.
+    """Write a network file or a saved PDG. The path ends up with its old contents, or all of the new.
 
-    A .json file keeps all of a PDG, or of a library's model. A network file holds the compromise as a Bayesian
-    network, as `to_factor_model` gives it, and so does a .json file of a solution or with any of the options.
-    `names_as_text` writes that network's variables and states as strings, which is all that BIF, XMLBIF and NET hold.
+    A .json file keeps all of a PDG, of a revised network, or of a library's model. A network file holds the compromise
+    as a Bayesian network, as `to_factor_model` gives it, and so does a .json file of a solution or with `structure`,
+    `gamma` or `names_as_text`.
+
+    Args:
+        model: A PDG, a solution, a revision, or a model that `to_pdg` takes.
+        path: The suffix chooses the format, as for `load`.
+        structure: The graph to write the closest network on: a source's name, "union", a list of (parent, child)
+            pairs, or a directed graph. By default the network is exact.
+        gamma: The gamma at which to solve a PDG, by default "0+".
+        names_as_text: Write variables and states as strings, which is all that network files hold.
+        clean_names: Replace each name that the format forbids, and keep the original as its label. This writes names
+            as strings too.
+
+    Raises:
+        FormatError: If the format forbids a name, or the file cannot be written.
+        LimitError: If the file would be too large to load again.
+        NoCompromiseError: If the inconsistency is infinite.
+
+    Example:
+        >>> pb.save(pb.load("examples/clinic.bif"), "clinic.xdsl")
+        >>> pb.load("clinic.xdsl").variables["Smoker"].states
+        ('yes', 'no')
     """
-    write, opening = _writer(path, names_as_text), f"Cannot write {path}"
+    write, opening = _writer(path, names_as_text, clean_names), f"Cannot write {path}"
     as_network = isinstance(model, Solution) or structure is not None or gamma is not None or names_as_text
     if _suffix(path) == _NATIVE and not as_network:
         pdg = to_pdg(model)
@@ -67,30 +123,35 @@ def save(
     files.write_text(path, text)
 
 
-def check_savable(pdg: PDG, path: files.PathLike, *, structure: Any, names_as_text: bool) -> None:
+def check_savable(pdg: PDG, path: PathLike, *, structure: Any, names_as_text: bool, clean_names: bool = False) -> None:
     """Raise what saving the compromise would raise about the format, the structure or the names, with no solving."""
-    write = _writer(path, names_as_text)
+    write = _writer(path, names_as_text, clean_names)
     names = pdg.variables if structure is None else read_structure(pdg, structure)[0]
     variables = [pdg.variables[name] for name in names]
     write(bayesian_network([Table((each,), np.full(each.size, 1 / each.size)) for each in variables]))
 
 
-def _writer(path: files.PathLike, names_as_text: bool) -> Callable[[FactorModel], str]:
+def _writer(path: PathLike, names_as_text: bool, clean_names: bool) -> Callable[[FactorModel], str]:
     """Return the function that gives a Bayesian network's text for this path."""
     suffix, opening = _suffix(path), f"Cannot write {path}"
     with _opening(opening):
-        write = _write_native if suffix == _NATIVE else adapters.file_format(suffix).write
+        write = _write_native if suffix == _NATIVE else FileFormat.for_suffix(suffix).write
         if write is None:
             raise FormatError(f"the format {suffix!r} can only be read. Choose another suffix.")
 
     def text(network: FactorModel) -> str:
         with _opening(opening):
-            return write(_as_text(network) if names_as_text else network)
+            if names_as_text or (clean_names and suffix != _NATIVE):
+                network = _as_text(network)
+            if clean_names and suffix != _NATIVE:
+                rules = formats.by_suffix()[suffix].NAMES if suffix in formats.by_suffix() else _PLAIN_NAMES
+                network = _renamed(network, cleaned_variables(network.variables, rules))
+            return write(network)
 
     return text
 
 
-def _suffix(path: files.PathLike) -> str:
+def _suffix(path: PathLike) -> str:
     if not isinstance(path, str | os.PathLike):
         raise FormatError(f"The path must be a str or a Path, not a {type(path).__name__}.")
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
@@ -112,7 +173,22 @@ def _write_native(network: FactorModel) -> str:
 
 
 def _as_text(network: FactorModel) -> FactorModel:
-    text = {each.name: Variable(str(each.name), tuple(map(str, each.states))) for each in network.variables}
-    factors = tuple(Table(tuple(text[name] for name in table.variables), table.values) for table in network.factors)
-    latents = frozenset(map(str, network.latents))
-    return checked_model(replace(network, variables=tuple(text.values()), factors=factors, edges=(), latents=latents))
+    variables = [replace(each, name=str(each.name), states=tuple(map(str, each.states))) for each in network.variables]
+    return _renamed(network, variables)
+
+
+def _renamed(network: FactorModel, variables: list[Variable]) -> FactorModel:
+    """Return the network with other variables, one for each of its own."""
+    new = dict(zip((each.name for each in network.variables), variables, strict=True))
+    factors = (unchecked_table(tuple(new[name] for name in table.variables), table.values) for table in network.factors)
+    renamed = replace(
+        network,
+        variables=tuple(variables),
+        factors=tuple(factors),
+        edges=(),
+        added_edges=(),
+        latents=frozenset(new[name].name for name in network.latents),
+        counts={new[name].name: counts for name, counts in network.counts.items()},
+        blank_rows={new[name].name: blank for name, blank in network.blank_rows.items()},
+    )
+    return checked_model(renamed)

@@ -1,9 +1,11 @@
 """A graphical model as plain tables, free of any library: what adapters exchange, and what an import remembers."""
 
 import math
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
 
+from pdg_bridge._model.arrays import Bools, Floats
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
@@ -14,10 +16,31 @@ Encoding: TypeAlias = Literal["network", "factors"]
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FactorModel:
-    """The distribution that is proportional to the product of `factors`.
+    """A model as plain tables: the distribution that is proportional to the product of `factors`.
 
-    A Bayesian network has one factor for each variable, whose axes are its parents and then itself. `edges` join
-    variables in a Bayesian or Markov network, and `cliques` in a junction tree. A factor graph needs neither.
+    Adapters and file formats give and take these. `to_pdg` checks one, and `to_factor_model` returns one.
+
+    Args:
+        kind: "bayesian_network", "markov_network", "factor_graph" or "junction_tree".
+        variables: All the variables. Labels and positions are taken from these, and not from the factors' axes.
+        factors: The tables. A Bayesian network has one for each variable, whose axes are its parents and then itself.
+        edges: Pairs of variables in a Bayesian or Markov network, and pairs of cliques in a junction tree. Those of a
+            Bayesian network may be left out, and a factor graph has none.
+        cliques: The cliques of a junction tree.
+        latents: The variables that are never observed.
+        name: The model's name.
+        description: A longer note on the model.
+        counts: For some variables of a Bayesian network, the cases behind each row, with the axes of the parents.
+        blank_rows: For some variables of a Bayesian network, a mark on each row that nobody stated, with the axes of
+            the parents. Such a row holds a stand-in, and says nothing in a merge.
+        added_edges: The edges that an export added to the sources' own, to stay exact.
+
+    Example:
+        >>> coin = pb.Variable("Coin", ["heads", "tails"])
+        >>> table = pb.Table([coin], [0.6, 0.4])
+        >>> model = pb.FactorModel(kind="bayesian_network", variables=(coin,), factors=(table,), counts={"Coin": 50})
+        >>> float(pb.to_pdg(model).arcs[0].counts)
+        50.0
     """
 
     kind: Kind
@@ -27,6 +50,14 @@ class FactorModel:
     cliques: tuple[tuple[Name, ...], ...] = ()
     latents: frozenset[Name] = frozenset()
     name: str = ""
+    description: str = ""
+    counts: Mapping[Name, Floats] = field(default_factory=dict)
+    blank_rows: Mapping[Name, Bools] = field(default_factory=dict)
+    added_edges: tuple[tuple[Name, Name], ...] = ()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Fill in the fields that an older pickle lacks, where the class has no default to fall back on."""
+        self.__dict__.update({"counts": {}, "blank_rows": {}} | state)
 
     def __repr__(self) -> str:
         return f"<{self.kind.replace('_', ' ')} with {len(self.variables)} variables and {len(self.factors)} factors>"
@@ -34,11 +65,18 @@ class FactorModel:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Origin(FactorModel):
-    """The model that a PDG was imported from.
+    """The model that a PDG was imported from, as `pdg.origin` returns it: a `FactorModel`, with more attributes.
 
-    Under the encoding "network", the PDG has this model's distribution at every gamma; under "factors", at gamma = 1
-    only. `log_z` is the logarithm of the sum of the factors' product. It is None only under "factors", for a model
-    too large to sum.
+    Attributes:
+        encoding: Under "network", the PDG has this model's distribution at every gamma; under "factors", at
+            gamma = 1 only.
+        log_z: The logarithm of the sum of the factors' product. It is None only under "factors", for a model too
+            large to sum.
+
+    Example:
+        >>> origin = pb.load("examples/clinic.bif").origin
+        >>> origin.kind, origin.encoding, origin.log_z
+        ('bayesian_network', 'network', 0.0)
     """
 
     encoding: Encoding

@@ -1,0 +1,148 @@
+"""The Bayesian Interchange Format."""
+
+import itertools
+import re
+
+from pdg_bridge._errors import FormatError
+from pdg_bridge._exchange.formats.common import labelled_rows
+from pdg_bridge._exchange.formats.common.naming import NameRules
+from pdg_bridge._exchange.formats.common.outline import Axes, Outline, are_distributions, blank_among, entry_count
+from pdg_bridge._exchange.formats.common.properties import (
+    read_properties,
+    text_properties,
+    variable_details,
+    variable_properties,
+)
+from pdg_bridge._exchange.formats.common.scanner import QUOTED, Block, Statement, Syntax, check_flat, words
+from pdg_bridge._exchange.formats.common.values import excerpt, numbers
+from pdg_bridge._exchange.formats.common.writing import row_texts
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.origin import FactorModel
+
+SUFFIXES = (".bif",)
+NAMES = NameRules(
+    "BIF",
+    variable=re.compile(r"(?!.*(?:table|default)[-eE.0-9])[\w.-]+"),  # pgmpy looks for its keywords inside names too
+    state=re.compile(r'(?!.*/[/*])[^\s,;"(){}|]+'),  # as in the bnlearn repository, which has states such as <7.5
+    clean_state=re.compile(r"[A-Za-z0-9_]+"),  # as pyAgrum needs
+    caseless=True,
+)
+
+_SYNTAX = Syntax(free_text=rf'property\b(?:[^";\n]++|{QUOTED})*+', special=labelled_rows.SPECIAL)
+_KEYWORD = re.compile(r"[A-Za-z]*+")
+_WRITABLE_TITLE = re.compile(r"(?!.*(?:variable|probability))[\w-]+")
+
+
+def read(content: bytes, outline: Outline) -> None:
+    """Read a BIF file. Some programs put the variables inside the network's block, and some never close it."""
+    blocks = _SYNTAX.parse(_SYNTAX.text(content), may_stay_open="network")
+    if blocks and (head := _split(blocks[0].header))[0] == "network":
+        outline.name = " ".join(words(head[1]))
+        outline.description = read_properties(_sorted(blocks[0])[0]).get("description", "")
+        blocks = blocks[0].blocks + blocks[1:]
+    tables = []
+    for block in blocks:
+        outline.line = block.line
+        keyword, rest = _split(block.header)
+        if keyword not in ("variable", "probability"):
+            raise FormatError(f"expected `variable` or `probability`, and found {excerpt(block.header)}.")
+        check_flat(block, outline)
+        if keyword == "variable":
+            _declare(rest, block, outline)
+        else:
+            tables.append((rest, block))
+    whole = [table for family, block in tables if (table := _read_table(family, block, outline))]
+    _add_whole_tables(whole, outline)
+
+
+def write(network: FactorModel) -> str:
+    """Return a Bayesian network as BIF."""
+    title = network.name if _WRITABLE_TITLE.fullmatch(network.name) else "unknown"
+    # pgmpy would take these words, in the network's block, for the start of another.
+    about = text_properties({"description": network.description})
+    about = [re.sub("v(?=ariable)|p(?=robability)", lambda first: f"\\u{ord(first[0]):04x}", text) for text in about]
+    parts = [_block(f"network {title}", [f"property {text}" for text in about])]
+    for each in network.variables:
+        properties = [f"property {text}" for text in variable_properties(each, latent=each.name in network.latents)]
+        states = f"type discrete [ {each.size} ] {{ {', '.join(each.states)} }}"
+        parts.append(_block(f"variable {each.name}", [states, *properties]))
+    for table in network.factors:
+        *parents, child = table.variables
+        labels = itertools.product(*(parent.states for parent in table.axes[:-1]))
+        heads = [f"({', '.join(label)})" for label in labels] if parents else ["table"]
+        rows = [f"{head} {row}" for head, row in zip(heads, row_texts(table, ", "), strict=True)]
+        family = f"{child} | {', '.join(parents)}" if parents else child
+        parts.append(_block(f"probability ( {family} )", rows))
+    return "".join(parts)
+
+
+def _block(header: str, statements: list[str]) -> str:
+    return f"{header} {{\n" + "".join(f"  {statement};\n" for statement in statements) + "}\n"
+
+
+def _split(text: str) -> tuple[str, str]:
+    """Return a statement's leading keyword, in lower case, and the rest."""
+    end = _KEYWORD.match(text).end()  # type: ignore[union-attr]
+    return text[:end].lower(), text[end:].lstrip()
+
+
+def _sorted(block: Block) -> tuple[list[str], list[Statement]]:
+    """Return the text of a block's properties, and its other statements."""
+    properties, others = [], []
+    for statement in block.statements:
+        if statement.text[:8].lower() == "property":
+            properties.append(statement.text[8:])
+        else:
+            others.append(statement)
+    return properties, others
+
+
+def _declare(title: str, block: Block, outline: Outline) -> None:
+    properties, others = _sorted(block)
+    names = labelled_rows.names(title, 1)
+    if len(names) != 1:
+        raise FormatError(f"expected one name after `variable`, and found {excerpt(title)}.")
+    keyword, rest = _split(others[0].text) if len(others) == 1 else ("", "")
+    if keyword == "type" and rest.lower().startswith("continuous"):
+        outline.refuse_node(names[0], "a continuous node")
+    states = labelled_rows.declared_states(names[0], rest if keyword == "type" else "")
+    outline.declare(names[0], states, **variable_details(read_properties(properties), states))
+
+
+def _read_table(family: str, block: Block, outline: Outline) -> tuple[Axes, Floats, int] | None:
+    """Add a table that is given row by row, or return one that is given whole, with its line."""
+    outline.line = block.line
+    axes = labelled_rows.family(family, outline)
+    name = axes[-1].name
+    properties, others = _sorted(block)
+    is_max = len(axes) > 2 and any(text.split() == ["function", "max"] for text in properties)
+    if is_max and 0 < sum(statement.text.count("(") for statement in others) < entry_count(axes[:-1]):
+        outline.refuse_node(name, "given by `function max`, which BIF does not define, and not by a table")
+    whole = [statement for statement in others if statement.text[:5].lower() == "table"]
+    if not whole:
+        outline.add_table(axes, labelled_rows.gathered(others, axes, [axis.states for axis in axes[:-1]], outline))
+        return None
+    outline.line = whole[0].line
+    if len(others) > 1:
+        raise FormatError(f"{name!r} has a whole `table` and further numbers. Keep one or the other.")
+    return axes, numbers(whole[0].text[5:], f"the table of {name!r}", entry_count(axes)), outline.line
+
+
+def _add_whole_tables(tables: list[tuple[Axes, Floats, int]], outline: Outline) -> None:
+    """A `table` has the child changing slowest. Some programs put it fastest, which shows in the rows' sums."""
+    by_the_book = [values.reshape(axes[-1].size, -1).T for axes, values, _ in tables]
+    other_way = [values.reshape(-1, axes[-1].size) for axes, values, _ in tables]
+    conditional = [i for i, (axes, _, _) in enumerate(tables) if len(axes) > 1]
+    turned = not all(_fit(by_the_book[i]) for i in conditional) and all(_fit(other_way[i]) for i in conditional)
+    if turned:
+        outline.warnings.append(
+            "each `table` was read with the child changing fastest. BIF has it slowest, but the rows sum to 1 only "
+            "this way. Save the network again to get a file that other programs read rightly."
+        )
+    for (axes, _, outline.line), rows in zip(tables, other_way if turned else by_the_book, strict=True):
+        outline.add_table(axes, rows.ravel())
+
+
+def _fit(rows: Floats) -> bool:
+    stated = rows[~blank_among(rows)]
+    return not len(stated) or are_distributions(stated)

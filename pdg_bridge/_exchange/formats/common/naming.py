@@ -1,0 +1,107 @@
+"""Which names a format's grammar allows, and cleaning those that it does not."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from pdg_bridge._errors import FormatError
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.origin import FactorModel
+from pdg_bridge._model.variable import Variable
+
+IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+ANY_TEXT = re.compile(r".+")
+
+_SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "≤": "le_", "≥": "ge_", "+": "_plus_"}
+_SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
+
+
+class NameRules(NamedTuple):
+    """The names that can be written in a format. All are printable text."""
+
+    title: str
+    variable: re.Pattern[str] | None  # None if the format stores no names
+    state: re.Pattern[str] = ANY_TEXT
+    clean_state: re.Pattern[str] | None = None  # the states that cleaning leaves alone, if not all that can be written
+    caseless: bool = False  # whether two variables may not differ only in case
+
+
+def check_names(network: FactorModel, rules: NameRules) -> None:
+    """Refuse a network with a name that the format does not allow."""
+    if not network.variables:
+        raise FormatError(f"{rules.title} cannot hold a network with no variables.")
+    if rules.variable is None:
+        return
+    by_case: dict[str, str] = {}
+    for each in network.variables:
+        _check(each.name, f"the variable {each.name!r}", rules.title, rules.variable)
+        for state in each.states:
+            _check(state, f"the state {state!r} of {each.name!r}", rules.title, rules.state)
+        if rules.caseless and (twin := by_case.setdefault(each.name.lower(), each.name)) != each.name:
+            raise FormatError(f"pgmpy would read {twin!r} and {each.name!r} as one. {_CLEAN}")
+
+
+def cleaned_variables(variables: Sequence[Variable], rules: NameRules) -> list[Variable]:
+    """Return variables whose names and states are text with those that the rules forbid replaced.
+
+    An old name becomes the label, unless there is one already.
+    """
+    if rules.variable is None:
+        return list(variables)
+    names = identifiers([each.name for each in variables], rules.variable, "x", caseless=rules.caseless)
+    result = []
+    for each, name in zip(variables, names, strict=True):
+        states = tuple(identifiers(each.states, rules.clean_state or rules.state, "s"))
+        label = each.label or (each.name if name != each.name else None)
+        state_labels = each.state_labels or (each.states if states != each.states else None)
+        result.append(replace(each, name=name, states=states, label=label, state_labels=state_labels))
+    return result
+
+
+def identifiers(names: Sequence[str], allowed: re.Pattern[str], prefix: str, *, caseless: bool = False) -> list[str]:
+    """Return different names that are all allowed. Those that already are stay as they are."""
+    kept = {name.lower() if caseless else name: name for name in reversed(names) if is_allowed(name, allowed)}
+    unchanged, taken = set(kept.values()), {name.lower() for name in kept}
+    result, serial = [], 1
+    for name in names:
+        if name not in unchanged:
+            name = stem = _stem(name, prefix)
+            if not is_allowed(stem, allowed):  # too long, or with a keyword in it
+                name = stem = stem[:22] if is_allowed(stem[:22], allowed) else prefix
+            while name.lower() in taken:
+                serial += 1
+                name = f"{stem[:22]}_{serial}"
+            taken.add(name.lower())
+        result.append(name)
+    return result
+
+
+def is_allowed(name: str, allowed: re.Pattern[str]) -> bool:
+    """Return whether a name is printable, and fits a pattern."""
+    return name.isprintable() and allowed.fullmatch(name) is not None
+
+
+def _stem(name: str, prefix: str) -> str:
+    """Return the identifier that reads most like a name."""
+    spelt = unicodedata.normalize("NFKD", _SIGN.sub(lambda sign: _SIGNS[sign[0]], name))
+    letters = "".join(each for each in spelt if not unicodedata.combining(each))
+    stem = "_".join(re.findall(r"[A-Za-z0-9]+", re.sub(r"^-(?=[0-9])", "minus_", letters)))
+    return stem if stem[:1].isalpha() else prefix + stem
+
+
+_CLEAN = (
+    "Pass clean_names=True (--clean-names on the command line) to replace such names and keep them as labels, or save "
+    "as .pdg.json."
+)
+
+
+def _check(name: Name, what: str, title: str, allowed: re.Pattern[str]) -> None:
+    if not isinstance(name, str):
+        raise FormatError(
+            f"{title} holds only text, so {what}, of type {type(name).__name__}, would come back as a string. Pass "
+            "names_as_text=True (--names-as-text on the command line) to accept that, or save as .pdg.json."
+        )
+    if not is_allowed(name, allowed):
+        raise FormatError(f"{what} is not a name that {title} allows. {_CLEAN}")

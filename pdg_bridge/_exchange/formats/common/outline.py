@@ -1,0 +1,286 @@
+"""What a network file states, whatever its syntax, and the checks that every format needs."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NoReturn, TypeAlias
+
+import numpy as np
+
+from pdg_bridge._errors import FormatError, LimitError
+from pdg_bridge._exchange.formats.common.values import Positions, check_count, excerpt
+from pdg_bridge._model.arc import ROW_TOLERANCE
+from pdg_bridge._model.arrays import Bools, Floats
+from pdg_bridge._model.names import first_repeat, listing
+from pdg_bridge._model.origin import FactorModel
+from pdg_bridge._model.table import Table, unchecked_table
+from pdg_bridge._model.variable import Variable
+
+Axes: TypeAlias = tuple[Variable, ...]  # of a conditional table: the parents, and then the child
+
+IMPLIED_LIMIT = 10**7  # entries that a file implies without spelling them out; 80 MB of tables
+UNNAMED_LIMIT = 10**6  # states that a file counts without naming them
+AXES_LIMIT = 60  # variables in one table; numpy's arrays have at most 64 axes
+_ENTRIES_LIMIT = 10**9  # in one table; no file within the size limit spells out as many
+_ROWS_NAMED = 5  # in one warning
+
+
+class Outline:
+    """A network, as far as its file has been read. A reader declares all the variables, and then gives the tables.
+
+    A reader keeps `line` at the statement in hand, which any error then names.
+    """
+
+    def __init__(self) -> None:
+        self.line = 0
+        self.name = ""
+        self.description = ""
+        self.warnings: list[str] = []
+        self.variables: dict[str, Variable] = {}
+        self._lines: dict[str, int] = {}
+        self._positions: Positions | None = None
+        self._declared: list[Variable] = []
+        self._tables: dict[str, Table] = {}
+        self._factors: list[Table] | None = None
+        self._counts: dict[str, Floats] = {}
+        self._blank_rows: dict[str, Bools] = {}
+        self._latents: set[str] = set()
+        self._scaled: list[str] = []
+        self._implied = self._unnamed = 0
+
+    def declare(
+        self,
+        name: str,
+        states: Sequence[str],
+        *,
+        label: str = "",
+        description: str = "",
+        position: tuple[float, float] | None = None,
+        state_labels: Sequence[str] = (),
+        latent: bool = False,
+    ) -> None:
+        """Add a variable. A label that only repeats a name is no label."""
+        if not name:
+            raise FormatError("a variable has no name.")
+        if name in self.variables:
+            raise FormatError(f"the variable {name!r} is declared twice. Keep one.")
+        if not states or "" in states:
+            raise FormatError(f"the variable {name!r} needs a list of states, each with a name.")
+        shown = tuple(text or state for text, state in zip(state_labels, states, strict=False))
+        self.variables[name] = variable = Variable(
+            name,
+            tuple(states),
+            label=label if label not in ("", name) else None,
+            description=description if description not in ("", name) else None,
+            position=position,
+            state_labels=shown if len(shown) == len(states) and shown != tuple(states) else None,
+        )
+        self._declared.append(variable)
+        self._lines[name] = self.line
+        if latent:
+            self._latents.add(name)
+
+    def numbered_states(self, count: int, prefix: str = "") -> list[str]:
+        """Return names for states that the file only counts."""
+        self._unnamed += count
+        if self._unnamed > UNNAMED_LIMIT:
+            raise LimitError(f"line {self.line}: the states with no name pass the limit of {UNNAMED_LIMIT:,}.")
+        return [f"{prefix}{number}" for number in range(count)]
+
+    def scope(self, names: Sequence[str]) -> Axes:
+        """Return the declared variables that one table is over."""
+        if self._positions is None:
+            self._positions = Positions(self.variables, "variable")
+        axes = tuple([self._declared[self._positions[name]] for name in names])
+        if len({axis.name for axis in axes}) < len(axes):
+            raise FormatError(f"a table lists {first_repeat(axis.name for axis in axes)!r} twice. List it once.")
+        if len(axes) > AXES_LIMIT or entry_count(axes) > _ENTRIES_LIMIT:
+            raise LimitError(
+                f"line {self.line}: the table of {axes[-1].name!r} passes the limit of {AXES_LIMIT} variables or "
+                f"{_ENTRIES_LIMIT:,} entries."
+            )
+        return axes
+
+    def imply(self, axes: Axes) -> None:
+        """Make room for a table that the file does not spell out, before it is built."""
+        self._implied += entry_count(axes)
+        if self._implied > IMPLIED_LIMIT:
+            raise LimitError(
+                f"line {self.line}: with that of {axes[-1].name!r}, the tables that the file implies and does not "
+                f"spell out pass the limit of {IMPLIED_LIMIT:,} entries."
+            )
+
+    def add_table(self, axes: Axes, values: Floats, *, weights: bool = False) -> None:
+        """Give a variable its table, flat, with the child changing fastest. `weights` lets rows have any sum."""
+        child = axes[-1]
+        if child.name in self._tables:
+            raise FormatError(f"the variable {child.name!r} has two tables. Keep one.")
+        check_count(values, entry_count(axes), f"the table of {child.name!r}")
+        rows = values.reshape(-1, child.size)
+        if not are_distributions(rows):
+            rows = self._mended(axes, rows, weights)
+        self._tables[child.name] = unchecked_table(axes, rows.reshape([axis.size for axis in axes]))
+        self._lines[child.name] = self.line
+
+    def add_blank_table(self, axes: Axes) -> None:
+        """Record that the file gives no numbers for a variable."""
+        self.imply(axes)
+        self.add_table(axes, np.zeros(entry_count(axes)))
+
+    def add_function(self, axes: Axes, results: Sequence[int | None]) -> None:
+        """Give a variable the table in which each row is certain of one state, or is blank."""
+        count = entry_count(axes[:-1])
+        if len(results) != count:
+            raise FormatError(f"the function of {axes[-1].name!r} lists {len(results)} states, and needs {count}.")
+        self.imply(axes)
+        chosen = np.array([-1 if result is None else result for result in results])
+        self.add_table(axes, (chosen[:, None] == np.arange(axes[-1].size)).ravel().astype(np.float64))
+
+    def add_counts(self, axes: Axes, counts: Floats) -> None:
+        """Give the cases behind each row of a table, or one count for every row. Only positive ones count."""
+        if len(counts) != 1:
+            check_count(counts, entry_count(axes[:-1]), f"the experience of {axes[-1].name!r}")
+        if np.isinf(counts).any():
+            raise FormatError(f"the experience of {axes[-1].name!r} is infinite. Give a number of cases.")
+        if (counts > 0).any():
+            every = np.resize(np.where(counts > 0, counts, 0.0), entry_count(axes[:-1]))
+            self._counts[axes[-1].name] = every.reshape([axis.size for axis in axes[:-1]])
+
+    def make_undirected(self) -> None:
+        """Say that the model is a Markov network, which takes factors in place of conditional tables."""
+        self._factors = []
+
+    def add_factor(self, axes: Axes, values: Floats) -> None:
+        """Add a factor of a Markov network, flat, with the last variable changing fastest."""
+        assert self._factors is not None
+        if not (values.min() >= 0 and 0 < values.max() < math.inf):
+            raise FormatError(
+                f"the factor over {[axis.name for axis in axes]} must hold finite numbers from 0 up, not all 0."
+            )
+        self._factors.append(unchecked_table(axes, values.reshape([axis.size for axis in axes])))
+
+    def refuse_node(self, name: str, kind: str) -> NoReturn:
+        """Refuse a node that is not a discrete chance variable. `kind` is a phrase such as "a decision node"."""
+        raise FormatError(
+            f"{excerpt(name)} is {kind}. Only discrete chance nodes with tables can be read: remove it, or turn it "
+            "into one, in the program that made the file."
+        )
+
+    def model(self) -> FactorModel:
+        """Return the whole model, and complete `warnings`."""
+        if not self.variables:
+            self.line = self.line or 1
+            raise FormatError("it declares no variables. Check that the suffix matches the format.")
+        variables = tuple(self._declared)
+        if self._factors is not None:
+            self.line = 0
+            pairs = (pair for factor in self._factors for pair in itertools.combinations(factor.variables, 2))
+            edges = tuple({frozenset(pair): pair for pair in pairs}.values())
+            return FactorModel(kind="markov_network", variables=variables, factors=tuple(self._factors), edges=edges)
+        for name in self.variables:
+            if name not in self._tables:
+                self.line = self._lines[name]
+                raise FormatError(f"the variable {name!r} has no table. The file may be cut short.")
+        parents = {name: self._tables[name].variables[:-1] for name in self.variables}
+        self._check_acyclic(parents)
+        self._warn()
+        return FactorModel(
+            kind="bayesian_network",
+            variables=variables,
+            factors=tuple(self._tables[name] for name in self.variables),
+            edges=tuple((parent, child) for child, given in parents.items() for parent in given),
+            latents=frozenset(self._latents),
+            name=self.name,
+            description=self.description,
+            counts=self._counts,
+            blank_rows=self._blank_rows,
+        )
+
+    def _mended(self, axes: Axes, rows: Floats, weights: bool) -> Floats:
+        """Return a table's rows with the blank ones uniform and any weights scaled, or refuse them."""
+        name = axes[-1].name
+        blank = blank_among(rows)
+        rows = np.where(blank[:, None], 1 / rows.shape[1], rows)
+        wrong = ~((rows >= 0) & (rows < 1e300))
+        if wrong.any():
+            row = _row_name(axes, int(wrong.any(axis=1).argmax()))
+            raise FormatError(f"{row} has the entry {rows[wrong][0]}. Use finite numbers from 0 up.")
+        totals = rows.sum(axis=1)
+        off = np.abs(totals - 1) > ROW_TOLERANCE + 1e-9
+        if off.any() and not weights:
+            first = int(off.argmax())
+            raise FormatError(f"{_row_name(axes, first)} sums to {totals[first]:.6g}, not 1. Correct its numbers.")
+        if (off & (rows.max(axis=1) <= 1) & (rows % 1 > 0).any(axis=1)).any():
+            self._scaled.append(name)
+        rows[off] /= totals[off, None]
+        if blank.any():
+            self._blank_rows[name] = blank.reshape([axis.size for axis in axes[:-1]])
+        return rows
+
+    def _check_acyclic(self, parents: dict[str, tuple[str, ...]]) -> None:
+        order, cycle = ancestors_first(parents)
+        if len(order) < len(parents):
+            self.line = self._lines[cycle[0]]
+            raise FormatError(f"the variables {listing(cycle)} form a cycle. A Bayesian network has none.")
+
+    def _warn(self) -> None:
+        if self._scaled:
+            self.warnings.append(
+                f"rows of {listing(self._scaled)} look like probabilities and do not sum to 1. They were read as "
+                "weights, and scaled. Check them for a typing error."
+            )
+        if self._blank_rows:
+            count = sum(int(blank.sum()) for blank in self._blank_rows.values())
+            rows = (
+                _row_name(self._tables[name].axes, int(row))
+                for name, blank in self._blank_rows.items()
+                for row in np.flatnonzero(blank)
+            )
+            named = "; ".join(itertools.islice(rows, _ROWS_NAMED))
+            more = f"; and {count - _ROWS_NAMED} more" if count > _ROWS_NAMED else ""
+            self.warnings.append(
+                f"{count} {'row is' if count == 1 else 'rows are'} blank (zeros, NaN or no numbers): {named}{more}. A "
+                "blank row is uniform in this network, and says nothing in a merge."
+            )
+
+
+def entry_count(axes: Axes) -> int:
+    """Return the number of joint states of some variables."""
+    return math.prod([len(axis.states) for axis in axes])
+
+
+def are_distributions(rows: Floats) -> bool:
+    """Return whether every row sums to 1, as nearly as an arc's must, and has no negative entry."""
+    return bool(rows.min() >= 0 and rows.max() <= 2 and np.abs(rows.sum(axis=1) - 1).max() <= ROW_TOLERANCE + 1e-9)
+
+
+def blank_among(rows: Floats) -> Bools:
+    """Return which rows are all zeros or all NaN."""
+    return np.asarray(np.isnan(rows).all(axis=1) | (rows == 0).all(axis=1))
+
+
+def ancestors_first(parents: dict[str, tuple[str, ...]]) -> tuple[list[str], list[str]]:
+    """Return the names with each after its parents and otherwise as they came, and the cycle that stopped this."""
+    done: dict[str, None] = {}
+    for start in parents:
+        path = {start: iter(parents[start])} if start not in done else {}
+        while path:
+            name = next(reversed(path))
+            parent = next((each for each in path[name] if each not in done), None)
+            if parent is None:
+                done[name] = None
+                path.popitem()
+            elif parent in path:
+                return list(done), list(path)[list(path).index(parent) :]
+            else:
+                path[parent] = iter(parents[parent])
+    return list(done), []
+
+
+def _row_name(axes: Axes, row: int) -> str:
+    *parents, child = axes
+    if not parents:
+        return f"the table of {child.name!r}"
+    states = np.unravel_index(row, [parent.size for parent in parents])
+    given = ", ".join(f"{parent.name}={parent.states[i]!r}" for parent, i in zip(parents, states, strict=True))
+    return f"the row of {child.name!r} for {given}"

@@ -1,0 +1,166 @@
+"""Reading text as nested blocks of statements, with nothing skipped.
+
+Every pattern here and in the formats is possessive or anchored, so that time stays in line with the text's length.
+"""
+
+import re
+from typing import NamedTuple
+
+from pdg_bridge._errors import FormatError, LimitError
+from pdg_bridge._exchange.formats.common.outline import Outline
+from pdg_bridge._exchange.formats.common.values import excerpt
+from pdg_bridge._files import decode
+from pdg_bridge._limits import NESTING_LIMIT
+
+FLAGS = re.DOTALL | re.IGNORECASE
+QUOTED = r'"(?:[^"\\]++|\\.)*+"'
+
+_ANY_STATEMENT = rf'(?:[^"{{}};]++|{QUOTED})*+'
+_QUOTED = re.compile(QUOTED, FLAGS)
+_WORD = re.compile(rf'{QUOTED}|[^\s,"]+', FLAGS)
+_ESCAPE = re.compile(r"\\(\n\s*+|.)", FLAGS)
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "\\": "\\", "|": ""}  # Netica marks kept space with \|
+_SPACE = re.compile(r"\s*+")
+
+
+class Statement(NamedTuple):
+    """The text before a semicolon, and the line where it starts."""
+
+    text: str
+    line: int
+
+
+class Block(NamedTuple):
+    """`header { statement; header { ... } }`"""
+
+    header: str
+    line: int
+    statements: list[Statement]
+    blocks: list["Block"]
+
+
+class Syntax:
+    """One format's way with comments and statements. Every format has the comments of C++.
+
+    `comment` is a character that also opens a comment to the end of the line. `free_text` is a pattern for statements
+    that hold no comments and may end with their line, and `special` for others that hold braces or semicolons.
+    """
+
+    def __init__(self, *, comment: str = "", free_text: str = "(?!)", special: str = "(?!)") -> None:
+        self._marks = ("//", "/*", *comment)
+        own = rf"|{comment}[^\n]*+" if comment else ""
+        kept = rf"{QUOTED}?|(?<![^\s{{;]){free_text}"
+        self._comments = re.compile(rf"(?P<keep>{kept})|//[^\n]*+|/\*.*?\*/|(?P<unclosed>/\*){own}", FLAGS)
+        self._piece = re.compile(rf"\s*+({special}|{free_text}|{_ANY_STATEMENT})([{{}};\n]|\Z)", FLAGS)
+
+    def text(self, content: bytes) -> str:
+        """Return a file's text, with each comment as space on the same lines."""
+        text = decode(content).removesuffix("\x1a")  # DOS ended its files with this character
+        return self._comments.sub(_blank, text) if any(mark in text for mark in self._marks) else text
+
+    def parse(self, text: str, *, may_stay_open: str | None = None) -> list[Block]:
+        """Return the outermost blocks. One whose header opens with `may_stay_open` need not be closed."""
+        root = Block("", 1, [], [])
+        path, position, line, counted = [root], 0, 1, 0
+        while match := self._piece.match(text, position):
+            line += text.count("\n", counted, match.start(1))
+            counted, position = match.start(1), match.end()
+            piece, end = match[1].rstrip(), match[2]
+            if end == "{":
+                if len(path) > NESTING_LIMIT:
+                    raise LimitError(f"line {line}: it is nested more than {NESTING_LIMIT} levels deep, the limit.")
+                path[-1].blocks.append(Block(piece, line, [], []))
+                path.append(path[-1].blocks[-1])
+            elif piece and len(path) == 1:
+                raise _unexpected(line, "a block such as `name { ... }`", excerpt(piece))
+            elif piece and end in ("}", ""):
+                raise _unexpected(line, "a statement that ends in `;`", excerpt(piece))
+            elif piece:
+                path[-1].statements.append(Statement(piece, line))
+            elif end == "}":
+                if path.pop() is root:
+                    raise _unexpected(line, "a block such as `name { ... }`", "`}`")
+            elif not end:
+                if len(path) > 1 + bool(may_stay_open and path[-1].header.lower().startswith(may_stay_open)):
+                    raise _unexpected(path[-1].line, f"a `}}` to close {excerpt(path[-1].header)}", "none")
+                return root.blocks
+        start = _SPACE.match(text, position).end()  # type: ignore[union-attr]
+        raise _unexpected(line + text.count("\n", counted, start), "a closing quote", "none")
+
+
+def attributes(block: Block, outline: Outline, sign: str = "=") -> dict[str, Statement]:
+    """Return the value of each `name = value;` in a block, by its name in lower case. Hugin's own names keep theirs."""
+    found: dict[str, Statement] = {}
+    for text, outline.line in block.statements:
+        name, signed, value = text.partition(sign)
+        name = name.rstrip()
+        key = name if name.startswith("HR") else name.lower()
+        if not signed or len(name.split()) != 1 or key in found:
+            raise FormatError(f"expected a new `name {sign} value;`, and found {excerpt(text)}.")
+        if sign in value and key != "model_data" and sign in _QUOTED.sub("", value).replace("] =", ""):
+            raise FormatError(f"expected a `;` after the value of {excerpt(name)}.")
+        found[key] = Statement(value.lstrip(), outline.line)
+    outline.line = block.line
+    return found
+
+
+def value(found: dict[str, Statement], name: str) -> str:
+    """Return an attribute's value as it is written, or nothing."""
+    return found[name].text if name in found else ""
+
+
+def check_flat(block: Block, outline: Outline) -> None:
+    """Refuse a block that holds another."""
+    if block.blocks:
+        outline.line = block.blocks[0].line
+        raise FormatError(f"{excerpt(block.blocks[0].header)} opens inside {excerpt(block.header)}. Close that first.")
+
+
+def unbracketed(text: str, what: str) -> str:
+    """Return a table's text without its parentheses, which must match."""
+    depth = 0
+    for mark in re.sub(r"[^()]++", "", text).replace("()", ""):
+        depth += 1 if mark == "(" else -1
+        if depth < 0:
+            break
+    if depth:
+        raise FormatError(f"the parentheses in {what} do not match.")
+    return text.replace("(", " ").replace(")", " ")
+
+
+def listed(text: str, what: str) -> str:
+    """Return what stands between the parentheses of a list."""
+    if text and not (text[0] == "(" and text[-1] == ")"):
+        raise FormatError(f"{what} must be a list in parentheses, and not {excerpt(text)}.")
+    return text[1:-1]
+
+
+def words(text: str) -> list[str]:
+    """Split text at spaces and commas outside quotes, and take the quotes off."""
+    if '"' not in text:
+        return text.replace(",", " ").split()
+    found = _WORD.findall(text)
+    if "\\" not in text:
+        return [word.strip('"') for word in found]
+    return [re.sub(r'\\(["\\])', r"\1", word[1:-1]) if word[0] == '"' else word for word in found]
+
+
+def prose(text: str) -> str:
+    """Return a label or a description, from one quoted string or several in a row."""
+    return "".join(unescaped(string[1:-1]) for string in _QUOTED.findall(text)) if '"' in text else text
+
+
+def unescaped(text: str) -> str:
+    """Read the backslashes of C. One at the end of a line joins it to the next, without the indent."""
+    return _ESCAPE.sub(lambda match: "" if match[1][0] == "\n" else _ESCAPED.get(match[1], match[0]), text)
+
+
+def _unexpected(line: int, expected: str, found: str) -> FormatError:
+    return FormatError(f"line {line}: expected {expected}, and found {found}. The file may be cut short or damaged.")
+
+
+def _blank(match: re.Match[str]) -> str:
+    if match["unclosed"]:
+        line = match.string.count("\n", 0, match.start()) + 1
+        raise FormatError(f"line {line}: a comment is never closed. The file may be cut short.")
+    return match["keep"] or " " + "\n" * match[0].count("\n")

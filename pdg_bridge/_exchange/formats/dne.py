@@ -1,0 +1,229 @@
+"""Netica's DNET format, for networks of nature nodes."""
+
+import bisect
+import re
+
+import numpy as np
+
+from pdg_bridge._errors import FormatError
+from pdg_bridge._exchange.formats.common.naming import NameRules, identifiers, is_allowed
+from pdg_bridge._exchange.formats.common.outline import Axes, Outline, entry_count
+from pdg_bridge._exchange.formats.common.scanner import (
+    FLAGS,
+    QUOTED,
+    Block,
+    Statement,
+    Syntax,
+    attributes,
+    listed,
+    prose,
+    unbracketed,
+    value,
+    words,
+)
+from pdg_bridge._exchange.formats.common.values import (
+    NUMBER,
+    Positions,
+    excerpt,
+    interval_bounds,
+    interval_names,
+    level_name,
+    levels,
+    numbers,
+    position,
+    whole_number,
+)
+from pdg_bridge._exchange.formats.common.writing import nested, quoted, tables_parents_first
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.origin import FactorModel
+from pdg_bridge._model.table import Table
+from pdg_bridge._model.variable import Variable
+
+_ID_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,29}")
+
+SUFFIXES = (".dne", ".dnet")
+NAMES = NameRules("DNE", variable=_ID_NAME, clean_state=_ID_NAME)
+
+_SYNTAX = Syntax()
+_NODE = re.compile(r"(?:node|param)\s++([^\s(]++)\s*+(\(.*)?", FLAGS)
+_ITEM = re.compile(rf'(?:\A|,)((?:{QUOTED}|[^",]++)*+)', FLAGS)
+_OTHER_KINDS = {
+    "DECISION": "a decision node",
+    "ADVERSARY": "a decision node",
+    "UTILITY": "a utility node",
+    "DISCONNECTED": "a disconnected link, so the file is only a fragment of a network",
+}
+
+
+def read(content: bytes, outline: Outline) -> None:
+    """Read a DNE file. Constants, which are captions or parameters of equations, and findings are left out."""
+    blocks = _SYNTAX.parse(_SYNTAX.text(content))
+    for number, block in enumerate(blocks):
+        if number or block.header.lower().split()[:1] != ["bnet"]:
+            outline.line = block.line
+            raise FormatError(f"expected one `bnet name {{ ... }}`, and found {excerpt(block.header)}.")
+        found = attributes(block, outline)
+        outline.name = prose(value(found, "title")) or block.header[4:].strip()
+        outline.description = prose(value(found, "comment"))
+    nodes = []
+    for block in blocks[0].blocks if blocks else ():
+        outline.line = block.line
+        if node := _NODE.fullmatch(block.header):
+            if node[2]:
+                outline.refuse_node(node[1], "defined by inheritance from a class")
+            found = attributes(block, outline)
+            if value(found, "kind").upper() not in ("CONSTANT", "ASSUME"):
+                _declare(node[1], block, found, outline)
+                nodes.append((node[1], block.line, found))
+        elif any(statement.text.startswith(("probs", "functable")) for statement in block.statements):
+            raise FormatError(f"expected `node name`, and found {excerpt(block.header)}.")
+    for name, outline.line, found in nodes:
+        _read_table(name, found, outline)
+
+
+def write(network: FactorModel) -> str:
+    """Return a Bayesian network as DNE."""
+    (name,) = identifiers([network.name or "unknown"], _ID_NAME, "net")
+    texts = {"title": network.name if network.name != name else "", "comment": network.description}
+    head = "".join(f"{key} = {quoted(text)};\n" for key, text in texts.items() if text)
+    view = "visual V1 {\n\tdefdispform = BELIEFBARS;\n\tnodelabeling = TITLE;\n\t};\n"
+    nodes = "".join(_node(table, network) for table in tables_parents_first(network))
+    return f"// ~->[DNET-1]->~\n\nbnet {name} {{\n{head}\n{view}{nodes}}};\n"
+
+
+def _items(found: dict[str, Statement], key: str, name: str) -> list[str]:
+    """Return the items of a list, of which some may be empty."""
+    text = listed(value(found, key), f"the {key} of {name!r}")
+    return [prose(item.strip()) for item in _ITEM.findall(" " + text)] if text.strip() else []
+
+
+def _levels(found: dict[str, Statement], name: str) -> list[float]:
+    what = f"the levels of {name!r}"
+    return levels(words(listed(value(found, "levels"), what)), what)
+
+
+def _is_continuous(found: dict[str, Statement]) -> bool:
+    return value(found, "discrete").upper() == "FALSE"
+
+
+def _declare(name: str, block: Block, found: dict[str, Statement], outline: Outline) -> None:
+    kind = value(found, "kind").upper() or "NATURE"
+    if kind != "NATURE":
+        outline.refuse_node(name, _OTHER_KINDS.get(kind, f"of the kind {excerpt(kind)}"))
+    if value(found, "delays").strip("(0), \t\n"):
+        outline.refuse_node(name, "linked with a time delay, in a dynamic network")
+    titles = _items(found, "statetitles", name)
+    states = _states(name, found, titles, outline)
+    inner = {each.header.lower().partition(" ")[0]: each for each in reversed(block.blocks)}
+    visual, user = (inner[key].statements if key in inner else [] for key in ("visual", "user"))
+    centres = [position(text.partition("=")[2]) for text, _ in visual if text.lower().startswith("center")]
+    outline.declare(
+        name,
+        states,
+        label=prose(value(found, "title")),
+        description=prose(value(found, "comment")),
+        position=centres[0] if centres else None,
+        state_labels=titles,
+        latent=any(words(text.replace("=", " ")) == ["latent", "true"] for text, _ in user),
+    )
+
+
+def _states(name: str, found: dict[str, Statement], titles: list[str], outline: Outline) -> list[str]:
+    """Return the states: by their names, or else their titles, their levels or their numbers."""
+    values = _levels(found, name)
+    if _is_continuous(found) and len(values) < 2:
+        outline.refuse_node(name, "a continuous node with no levels")
+    by_level = interval_names(values) if _is_continuous(found) else list(map(level_name, values))
+    if states := words(listed(value(found, "states"), f"the states of {name!r}")):
+        return states
+    count = len(titles) or len(by_level) or whole_number(value(found, "numstates"), f"the `numstates` of {name!r}")
+    numbered = outline.numbered_states(count, "state")
+    by_level = by_level if len(set(by_level)) == count else numbered
+    titled = [title or level for title, level in zip(titles, by_level, strict=False)]
+    return titled if len(set(titled)) == count else by_level
+
+
+def _read_table(name: str, found: dict[str, Statement], outline: Outline) -> None:
+    axes = outline.scope([*words(listed(value(found, "parents"), f"the parents of {name!r}")), name])
+    what = f"the table of {name!r}"
+    if "functable" in found and ("probs" not in found or value(found, "chance").upper() == "DETERMIN"):
+        outline.line = found["functable"].line
+        results = words(unbracketed(found["functable"].text, what))
+        outline.add_function(axes, _resulting_states(results, axes[-1], found))
+    elif "probs" in found:
+        outline.line = found["probs"].line
+        outline.add_table(axes, _completed(numbers(unbracketed(found["probs"].text, what), what), axes))
+    elif prose(value(found, "equation")).strip():
+        outline.refuse_node(name, "given by an equation, which was not converted to a table")
+    else:
+        outline.add_blank_table(axes)
+    if "numcases" in found:
+        outline.line, what = found["numcases"].line, f"the experience of {name!r}"
+        outline.add_counts(axes, numbers(unbracketed(found["numcases"].text, what), what))
+
+
+def _completed(values: Floats, axes: Axes) -> Floats:
+    """Return a table with each row's last entry, which older files leave out."""
+    count = entry_count(axes[:-1])
+    if not len(values) or len(values) != count * (axes[-1].size - 1) or np.abs(values).max() > 2:
+        return values
+    rows = values.reshape(count, -1)
+    return np.column_stack([rows, np.maximum(np.round(1 - rows.sum(axis=1), 15), 0)]).ravel()
+
+
+def _resulting_states(results: list[str], variable: Variable, found: dict[str, Statement]) -> list[int | None]:
+    """Return the position of each result of a function, which is a state's name, its number after #, or a value."""
+    name, values = variable.name, _levels(found, variable.name)
+    by_name = Positions(variable.states, f"state of {name!r}")
+    by_value = {level: i for i, level in reversed(list(enumerate(values or range(variable.size))))}
+    rising = sorted(values)
+
+    def state(word: str) -> int | None:
+        if word.lower() in ("*", "@undef", "@imposs"):
+            return None
+        if word.startswith("#"):
+            number = whole_number(word[1:], f"a state of {name!r}")
+        elif not re.fullmatch(NUMBER, word):
+            number = by_name[word]
+        elif not _is_continuous(found):
+            number = by_value.get(float(word), -1)
+        elif rising[0] <= float(word) <= rising[-1]:
+            # An interval holds its lower bound. A level that is given twice makes a state of that one value.
+            first, after = bisect.bisect_left(rising, float(word)), bisect.bisect_right(rising, float(word))
+            number = first if after - first > 1 else min(after, len(rising) - 1) - 1
+            number = number if values[0] <= values[-1] else len(values) - 2 - number
+        else:
+            number = -1
+        if not 0 <= number < variable.size:
+            raise FormatError(f"the function of {name!r} gives {excerpt(word)}, which is in none of its states.")
+        return number
+
+    known = {word: state(word) for word in dict.fromkeys(results)}
+    return [known[word] for word in results]
+
+
+def _node(table: Table, network: FactorModel) -> str:
+    """Return a node. States that are not identifiers go in as levels or titles, which Netica shows in their place."""
+    variable = table.axes[-1]
+    bounds = interval_bounds(variable.states)
+    found = {"kind": "NATURE", "discrete": "TRUE" if bounds is None else "FALSE", "chance": "CHANCE"}
+    titles = None
+    if bounds is not None:
+        found["levels"] = f"({', '.join(map(level_name, bounds)).replace('inf', 'INFINITY')})"
+    elif all(is_allowed(state, _ID_NAME) for state in variable.states):
+        found["states"], titles = f"({', '.join(variable.states)})", variable.state_labels
+    else:
+        found["numstates"], titles = str(variable.size), variable.states
+    if titles:
+        found["statetitles"] = f"({', '.join(map(quoted, titles))})"
+    found["parents"] = f"({', '.join(table.variables[:-1])})"
+    found["probs"] = nested(table.values, ", ")
+    if variable.name in network.counts:
+        found["numcases"] = nested(network.counts[variable.name], ", ")
+    found |= {key: quoted(text) for key, text in (("title", variable.label), ("comment", variable.description)) if text}
+    lines = [f"{key} = {text};" for key, text in found.items()]
+    if variable.name in network.latents:
+        lines.append('user U1 {latent = "true";};')
+    if variable.position is not None:
+        lines.append(f"visual V1 {{center = ({round(variable.position[0])}, {round(variable.position[1])});}};")
+    return f"\nnode {variable.name} {{\n" + "".join(f"\t{line}\n" for line in lines) + "\t};\n"

@@ -1,0 +1,110 @@
+"""Microsoft's DSC format, as bnlearn and GeNIe write it."""
+
+import itertools
+import re
+
+from pdg_bridge._errors import FormatError
+from pdg_bridge._exchange.formats.common import labelled_rows
+from pdg_bridge._exchange.formats.common.naming import IDENTIFIER, NameRules
+from pdg_bridge._exchange.formats.common.outline import Outline
+from pdg_bridge._exchange.formats.common.scanner import (
+    FLAGS,
+    QUOTED,
+    Block,
+    Syntax,
+    check_flat,
+    prose,
+    value,
+    words,
+)
+from pdg_bridge._exchange.formats.common.values import excerpt, numbers, position
+from pdg_bridge._exchange.formats.common.writing import quoted, row_texts
+from pdg_bridge._model.origin import FactorModel
+
+SUFFIXES = (".dsc",)
+NAMES = NameRules("DSC", variable=IDENTIFIER, state=re.compile(r'[^"\\]+'))
+
+_SYNTAX = Syntax(special=labelled_rows.SPECIAL)
+_TITLE = re.compile(rf"\s*+(?:belief\s++)?network\s*+({QUOTED}|[\w.-]++)(\s*+\{{)?", FLAGS)
+_HEADER = re.compile(r"(node\s|probability\b)\s*+(.*)", FLAGS)
+_ATTRIBUTE = re.compile(r"(\w++)\s*+(?:[:=]|is\b)\s*+(.*)", FLAGS)
+
+
+def read(content: bytes, outline: Outline) -> None:
+    """Read a DSC file."""
+    text, title = _SYNTAX.text(content), None
+    if title := _TITLE.match(text):
+        outline.name = prose(title[1])
+        text = "\n" * title[0].count("\n") + ("{" if title[2] else "") + text[title.end() :]
+    blocks = _SYNTAX.parse(text)
+    tables = []
+    for block in blocks[1:] if title and title[2] else blocks:
+        outline.line = block.line
+        if block.header.lower() == "properties":
+            continue
+        header = _HEADER.fullmatch(block.header)
+        if header is None:
+            raise FormatError(f"expected `node` or `probability`, and found {excerpt(block.header)}.")
+        check_flat(block, outline)
+        if header[1].lower() == "probability":
+            tables.append((header[2], block))
+        else:
+            _declare(header[2], block, outline)
+    for family, block in tables:
+        _read_table(family, block, outline)
+
+
+def write(network: FactorModel) -> str:
+    """Return a Bayesian network as DSC."""
+    lines = [f"belief network {quoted(network.name or 'unknown')}"]
+    for each in network.variables:
+        states = ", ".join(f'"{state}"' for state in each.states)
+        lines += [f"node {each.name} {{", f"  type : discrete [ {each.size} ] = {{ {states} }};"]
+        texts = {"name": each.label, "description": each.description}
+        lines += [f"  {name} : {quoted(text)};" for name, text in texts.items() if text]
+        if each.position is not None:
+            lines.append(f"  position : ({round(each.position[0])}, {round(each.position[1])});")
+        lines.append("}")
+    for table in network.factors:
+        *parents, child = table.variables
+        labels = itertools.product(*(map(str, range(parent.size)) for parent in table.axes[:-1]))
+        heads = [f"({', '.join(label)}) :" for label in labels] if parents else [""]
+        lines.append(f"probability ( {child}{' | ' if parents else ''}{', '.join(parents)} ) {{")
+        lines += [f"  {head} {row};" for head, row in zip(heads, row_texts(table, ", "), strict=True)]
+        lines.append("}")
+    return "\n".join(lines) + "\n"
+
+
+def _declare(title: str, block: Block, outline: Outline) -> None:
+    found = {}
+    for statement in block.statements:
+        match = _ATTRIBUTE.fullmatch(statement.text)
+        if match is None or match[1].lower() in found:
+            outline.line = statement.line
+            raise FormatError(f"expected a new `name : value;`, and found {excerpt(statement.text)}.")
+        found[match[1].lower()] = statement._replace(text=match[2])
+    if len(names := words(title)) != 1:
+        raise FormatError(f"expected one name after `node`, and found {excerpt(title)}.")
+    if value(found, "type").lower().startswith("continuous"):
+        outline.refuse_node(names[0], "a continuous node")
+    outline.declare(
+        names[0],
+        labelled_rows.declared_states(names[0], value(found, "type")),
+        label=prose(value(found, "name")),
+        description=prose(value(found, "description")),
+        position=position(value(found, "position")),
+    )
+
+
+def _read_table(family: str, block: Block, outline: Outline) -> None:
+    outline.line = block.line
+    axes = labelled_rows.family(family, outline)
+    rows = block.statements
+    if any(row.text[:8].lower() == "function" for row in rows):
+        outline.refuse_node(axes[-1].name, "given by a `function`, and not by a table")
+    if len(axes) == 1 and len(rows) == 1 and rows[0].text[0] not in "(dD":
+        outline.line = rows[0].line
+        values = numbers(rows[0].text, f"the table of {axes[-1].name!r}")
+    else:
+        values = labelled_rows.gathered(rows, axes, [list(map(str, range(axis.size))) for axis in axes[:-1]], outline)
+    outline.add_table(axes, values)
