@@ -1,0 +1,266 @@
+"""`significance`: is a conflict more than sampling noise?"""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from pdg_bridge._cases import read_cases
+from pdg_bridge._errors import LimitError, ModelError, PDGError
+from pdg_bridge._exchange import to_pdg
+from pdg_bridge._inference import workers
+from pdg_bridge._limits import MEMORY_LIMIT, format_bytes
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.names import Name, is_known, listing, suggestion
+from pdg_bridge._model.pdg import PDG
+from pdg_bridge._model.warning import warn
+from pdg_bridge._model.weights import checked_weight
+from pdg_bridge._model.wording import counted
+from pdg_bridge._progress import progress_bar
+from pdg_bridge._significance.claims import Testimony, read_claims
+from pdg_bridge._significance.data import Sample, as_sample
+from pdg_bridge._significance.null import NullModel
+from pdg_bridge._significance.pairing import Pairing, pairings
+from pdg_bridge._significance.result import LEAST_CASES, Significance
+from pdg_bridge._significance.suspects import Outcome, ranked_suspects
+
+_SIMULATIONS, _CLOSED_FORM_SIMULATIONS, _LEAST_SIMULATIONS = 199, 999, 19
+_MOST_CASES = 1e15  # past this, a float no longer counts single cases
+_TASKS = 50  # the simulations are split into this many, each with a seed of its own, whatever the number of workers
+_CHEAP_ENTRIES, _CHEAP_CORE, _CHEAP_BOUNDED = 10_000, 2_000, 5  # a test within all three takes a second or two
+_CHEAP_MEMORY = 10**8
+
+
+def significance(
+    model: Any,
+    data: Any = None,
+    *,
+    cases: Mapping[Name, float] | None = None,
+    weights: Any = None,
+    sampling_weights: bool | None = None,
+    rename: Mapping[Name, Name] | None = None,
+    states: Mapping[Name, Mapping[Name, Name]] | None = None,
+    missing: Collection[Name] | None = None,
+    simulations: int | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool = True,
+    memory_limit: float = MEMORY_LIMIT,
+) -> Significance:
+    """Test whether sources, and any cases, conflict by more than sampling noise, and find in which tables.
+
+    The null hypothesis is that they all describe one population. A source's noise comes from the number of cases
+    that it is worth. A network with no count, tested against data, is taken as exact, and so is anything hard.
+
+    Args:
+        model: A PDG, or anything that `to_pdg` takes. A solution or a revision stands for its own distribution.
+        data: Cases, as a DataFrame or the path of a file. Values may be missing, and a variable may have no column.
+        cases: How many cases each source is worth, where `merge` or `believe` was not told. math.inf means exact.
+        weights: The column that holds the cases' weights, or a weight for each row.
+        sampling_weights: True if each row is one case with a survey's weight, and False if weights count cases. By
+            default whole numbers count cases, and so do fractions in a table that lists each combination once.
+        rename: Maps the data's columns to variables.
+        states: Maps a variable's values in the data to its states.
+        missing: The values that mean "missing", in place of the usual marks.
+        simulations: How many samples to simulate. No p-value is below 1 / (simulations + 1). The default is 999,
+            or 199 where each sample needs a fit or a pass over cases.
+        seed: The same seed gives the same result, for any `n_jobs`. None gives a fresh one.
+        n_jobs: joblib's number of workers.
+        progress: Whether a long test shows a bar, if it runs in a terminal.
+        memory_limit: Bytes. A test that would need more is refused.
+
+    Returns:
+        A p-value for the whole, and the tables ranked. With too few cases to say anything, the p-value is 1,
+        `enough_cases` is False, and there is a PDGWarning.
+
+    Raises:
+        ModelError: A source needs a count, nothing overlaps anything else, or an option is not valid.
+        LimitError: The test would pass `memory_limit`.
+
+    Example:
+        >>> clinic = pb.load("examples/clinic.bif")
+        >>> patients = pb.solve(clinic).sample(2000, seed=1)
+        >>> pb.significance(clinic, patients).p_value > 0.05
+        True
+        >>> patients.loc[:199, "Xray"] = "pos"
+        >>> pb.significance(clinic, patients).tables.variable[0]
+        'Xray'
+    """
+    pdg = model if isinstance(model, PDG) else to_pdg(model)
+    if pdg.origin is not None and pdg.origin.encoding == "factors":
+        pdg = to_pdg(pdg.origin, source=pdg.sources[0])  # a factor is not a table of probabilities
+    memory = int(min(checked_weight(memory_limit, "memory_limit", infinite=True), 2.0**62))
+    _check_options(simulations, seed, sampling_weights)
+    workers.check_jobs(n_jobs)
+    options = {"weights": weights, "rename": rename, "states": states, "missing": missing}
+    if data is None and (given := [key for key, value in options.items() if value is not None]):
+        raise ModelError(
+            f"{given[0]}= describes the cases in data=, and there are none. For a source's count, use cases=."
+        )
+    testimony = read_claims(pdg, _checked_counts(cases, pdg), data is not None, memory)
+    sample, notes = (None, []) if data is None else _read_sample(pdg, data, sampling_weights, options)
+    paired, models = _null_models(pdg, testimony, sample, memory)
+    result = _test(pdg, testimony, paired, models, notes, simulations, seed, n_jobs, progress, memory)
+    if not result.enough_cases:
+        warn(" ".join([result.conclusion, "The p-value is given as 1, which is no sign of agreement.", *notes]))
+    return result
+
+
+def significance_if_cheap(pdg: PDG) -> Significance | None:
+    """Return `significance(pdg)` with no warning, or None if it cannot be found or would take more than a moment."""
+    if sum(arc.table.size for arc in pdg.arcs) > _CHEAP_ENTRIES:
+        return None
+    try:
+        testimony = read_claims(pdg, {}, False, _CHEAP_MEMORY)
+        paired, models = _null_models(pdg, testimony, None, _CHEAP_MEMORY)
+        if any(m.pool and (m.pool.core_cells > _CHEAP_CORE or len(m.ledger.bounded) > _CHEAP_BOUNDED) for m in models):
+            return None
+        return _test(pdg, testimony, paired, models, [], None, 0, 1, False, _CHEAP_MEMORY)
+    except PDGError:
+        return None
+
+
+def _check_options(simulations: Any, seed: Any, sampling_weights: Any) -> None:
+    if simulations is not None and not (isinstance(simulations, Integral) and int(simulations) >= _LEAST_SIMULATIONS):
+        raise ModelError(
+            f"simulations is {simulations!r}. It must be a whole number from {_LEAST_SIMULATIONS} up, or no p-value "
+            "could reach 0.05."
+        )
+    if seed is not None and not (isinstance(seed, Integral) and int(seed) >= 0):
+        raise ModelError(f"seed is {seed!r}. It must be a whole number from 0 up, or None.")
+    if not isinstance(sampling_weights, bool | None):
+        raise ModelError(f"sampling_weights is {sampling_weights!r}. It is True or False: the column goes in weights=.")
+
+
+def _checked_counts(cases: Any, pdg: PDG) -> dict[Name, float]:
+    if not isinstance(cases, Mapping | None):
+        raise ModelError(
+            f"cases must map sources to their numbers of cases, and is a {type(cases).__name__}. The sources are "
+            f"{listing(pdg.sources)}. Observed cases go in data=."
+        )
+    counts = {}
+    for source, count in (cases or {}).items():
+        if not is_known(source, pdg.sources):
+            raise ModelError(f"cases: there is no source {source!r}. {suggestion(source, pdg.sources)}")
+        counts[source] = checked_weight(count, f"cases for {source!r}", infinite=True)
+    return counts
+
+
+def _read_sample(pdg: PDG, data: Any, is_survey: bool | None, options: dict[str, Any]) -> tuple[Sample, list[str]]:
+    cases = read_cases(data, pdg.variables, **options)
+    weights, notes = cases.weights, []
+    if is_survey is None and not np.allclose(weights, np.rint(weights), rtol=0, atol=1e-6):
+        combinations = math.prod(variable.size for variable in cases.variables)
+        is_survey = not (len(cases.distinct()[0]) == len(weights) and 4 * len(weights) >= combinations)
+        meaning = "sampling weights, with one case in each row" if is_survey else "counts, as no row is repeated"
+        notes.append(
+            f"The weights have fractions, and were read as {meaning}. sampling_weights={not is_survey} changes that."
+        )
+    columns = cases.columns({name: v for v, name in enumerate(pdg.variables)})
+    return as_sample(columns, cases.codes, weights, bool(is_survey)), notes
+
+
+def _null_models(
+    pdg: PDG, testimony: Testimony, sample: Sample | None, memory_limit: int
+) -> tuple[list[Pairing], list[NullModel]]:
+    variables = tuple(pdg.variables.values())
+    counts = [claim.worth for claim in testimony.claims if claim.basis != "exact"]
+    if (most := max([0, *counts, sample.weights.sum() if sample else 0])) > _MOST_CASES:
+        raise LimitError(
+            f"A count of {most:g} is past the limit of {_MOST_CASES:g}. For an exact source, use math.inf."
+        )
+    paired = pairings(testimony, sample, [variable.size for variable in variables])
+    if not paired:
+        raise ModelError(
+            "There is nothing to test: the data has no case with a value for the model's variables."
+            if sample
+            else "There is nothing to test: no two sources speak of one variable, or all that do are exact. Merge in "
+            "another source that has a count, or pass cases as data=. To see how far two models differ, use diff."
+        )
+    return paired, [NullModel(p.claims, p.exact, p.sample, variables, memory_limit) for p in paired]
+
+
+def _test(
+    pdg: PDG,
+    testimony: Testimony,
+    paired: Sequence[Pairing],
+    models: Sequence[NullModel],
+    notes: Sequence[str],
+    simulations: int | None,
+    seed: int | None,
+    n_jobs: int | None,
+    progress: bool,
+    memory_limit: int,
+) -> Significance:
+    if simulations is None:
+        simulations = _CLOSED_FORM_SIMULATIONS if all(model.is_closed_form for model in models) else _SIMULATIONS
+    widths = [len(model.ledger.row_of_entry) for model in models]
+    if (needed := 4 * (simulations + 1) * sum(widths)) > memory_limit:
+        raise LimitError(
+            f"{simulations:,} simulations of {sum(widths):,} entries need {format_bytes(needed)}, which is past the "
+            f"limit of {format_bytes(memory_limit)}. Ask for fewer simulations, or raise memory_limit."
+        )
+    deviances = np.empty((simulations + 1, sum(widths)), dtype=np.float32)
+    observations = [model.observe() for model in models]
+    deviances[0] = np.concatenate([real.deviances for real in observations])
+    shares = [rows for rows in np.array_split(np.arange(1, simulations + 1), _TASKS) if len(rows)]
+    tasks = list(zip(map(len, shares), np.random.SeedSequence(seed).spawn(len(shares)), strict=True))
+    with progress_bar(simulations, "Simulating", show=progress) as bar:
+        results = workers.in_order(_simulate, lambda task: (models, *task), tasks, n_jobs)
+        for rows, simulated in zip(shares, results, strict=True):
+            deviances[rows] = simulated
+            bar.update(len(rows))
+    blocks = np.split(deviances, np.cumsum(widths)[:-1], axis=1)
+    outcomes = list(map(Outcome, paired, models, observations, blocks))
+    suspects = ranked_suspects(outcomes, tuple(pdg.variables.values()))
+    smaller, larger = max(map(_sides, paired))
+    if not (enough := smaller >= LEAST_CASES - 1e-6):
+        suspects = [suspect._replace(p_value=1.0) for suspect in suspects]
+    effective = smaller / (1 + smaller / larger) if smaller else 0.0
+    return Significance(suspects, int(simulations), effective, [*notes, *_notes(pdg, testimony, outcomes)], enough)
+
+
+def _simulate(models: Sequence[NullModel], count: int, seed: np.random.SeedSequence) -> Floats:
+    rng = np.random.default_rng(seed)
+    return np.array([np.concatenate([model.simulate(rng) for model in models]) for _ in range(count)])
+
+
+def _sides(pairing: Pairing) -> tuple[float, float]:
+    """Return the cases behind all the sources but the largest, and behind the largest."""
+    tables: dict[Name, float] = defaultdict(float)
+    counts = [math.inf if pairing.exact else 0.0, float(pairing.sample.weights.sum()) if pairing.sample else 0.0]
+    for claim, subject in zip(pairing.claims, pairing.subjects, strict=True):
+        if claim.basis == "belief" and subject:
+            counts.append(claim.worth)
+        elif claim.basis == "exact" or subject:
+            tables[claim.statement.source] = max(tables[claim.statement.source], claim.worth)
+    *rest, largest = sorted([*counts, *tables.values()])
+    return sum(filter(math.isfinite, rest)), largest
+
+
+def _notes(pdg: PDG, testimony: Testimony, outcomes: Sequence[Outcome]) -> Iterator[str]:
+    if assumed := testimony.assumed_exact:
+        who = "The network" if assumed == [None] else listing(assumed)
+        yield f"{who} had no count, and so counted as exact. For a network that was learned from cases, give cases=."
+    names, driven = list(pdg.variables), {}
+    for outcome in outcomes:
+        if not (data := outcome.model.data):
+            continue
+        columns = [names[v] for v in data.sample.columns]
+        driven.update(dict.fromkeys(columns[rule.column] for rule in data.rules if rule.predictors))
+        if outcome.model.exact and (impossible := data.impossible_weight()):
+            source = outcome.model.exact.source
+            who = "The network" if source is None else repr(source)
+            yield f"{who} rules out {impossible:,.10g} of the cases."
+    if driven:
+        yield f"Whether {listing(driven)} is missing depends on other values. The simulations do the same."
+    tested = {s.statement for o in outcomes for s in o.pairing.subjects if s}
+    tested |= {claim.statement for o in outcomes if o.model.exact for claim in o.pairing.claims}
+    noisy = [claim for claim in testimony.claims if claim.basis != "exact"]
+    exact = [claim for network in testimony.exact for claim in network.claims if any(o.model.data for o in outcomes)]
+    if untested := [claim for claim in (*exact, *noisy) if claim.statement not in tested]:
+        about = listing(dict.fromkeys(names[v] for claim in untested for v in claim.targets))
+        yield f"Not tested, as nothing else bears on them: {counted(len(untested), 'table')}, about {about}."
