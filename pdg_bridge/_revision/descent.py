@@ -1,0 +1,62 @@
+"""Minimising a cost by scipy's L-BFGS, on logits that are scaled so that the cost is nearly round."""
+
+import contextlib
+from collections.abc import Callable
+
+import numpy as np
+
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._revision.objective import Point
+
+_MEMORY = 30  # steps that L-BFGS remembers: each belief adds one stiff direction, which it must learn
+_DRIFT = 10.0  # once the curvature of an entry has changed by this factor, the scaling is made afresh
+_ROUNDING = 1e-13  # a rise in the cost below this share of it is no rise
+
+
+class _DoneError(Exception):
+    """Ends scipy's loop from inside a line search."""
+
+
+def descend(evaluate: Callable[[Floats], Point], point: Point, done: Callable[[Point], bool], gradients: int) -> Point:
+    """Return a point that is `done`, or else the best one once rounding stops all progress or `gradients` are used."""
+    while gradients > 0 and not done(point) and point.gradient.any():
+        better, used = _round(evaluate, point, done, gradients)
+        if better.cost >= point.cost - _ROUNDING * abs(point.cost):
+            return better
+        point, gradients = better, gradients - used
+    return point
+
+
+def _round(
+    evaluate: Callable[[Floats], Point], start: Point, done: Callable[[Point], bool], gradients: int
+) -> tuple[Point, int]:
+    """Run L-BFGS under one scaling. Its first step has length 1, and the units make that Newton's on the diagonal."""
+    from scipy.optimize import minimize
+
+    def curvature(point: Point) -> Floats:
+        return point.curvature + np.abs(start.gradient)  # so the first step moves no logit by more than 1
+
+    scale = np.sqrt(curvature(start))
+    unit = float(np.linalg.norm(start.gradient / scale))
+    best, used = start, 0
+
+    def scaled(step: Floats) -> tuple[float, Floats]:
+        nonlocal best, used
+        point = start
+        if step.any():
+            point, used = evaluate(start.logits + unit * step / scale), used + 1
+        finished = done(point) and point.cost <= best.cost + 1e-9 * (1 + abs(best.cost))
+        if finished or point.cost < best.cost:
+            best = point
+        if finished or used >= gradients:
+            raise _DoneError
+        return (point.cost - start.cost) / unit**2, point.gradient / (scale * unit)
+
+    def check_scale(_: Floats) -> None:
+        if np.abs(np.log(curvature(best) / scale**2)).max() > np.log(_DRIFT):
+            raise _DoneError
+
+    options = {"maxcor": _MEMORY, "ftol": 0.0, "gtol": 0.0, "maxiter": gradients, "maxfun": gradients + 1}
+    with contextlib.suppress(_DoneError):
+        minimize(scaled, np.zeros(len(scale)), jac=True, method="L-BFGS-B", callback=check_scale, options=options)
+    return best, used

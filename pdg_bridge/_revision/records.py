@@ -1,0 +1,60 @@
+"""The rows of a revision's report."""
+
+from typing import NamedTuple
+
+from pdg_bridge._model.names import Name
+
+
+class ChangedRow(NamedTuple):
+    """A row of the host that moved, shown by the state that moved most."""
+
+    variable: Name
+    given: dict[Name, Name]
+    state: Name
+    before: float
+    after: float
+    change: float  # the total probability that moved between the row's states
+    cases: float  # what the host's row was worth
+    moved_by: tuple[Name, ...]
+
+
+class Influence(NamedTuple):
+    """Knowledge that moved a row, and its share of what the move gained."""
+
+    variable: Name
+    given: dict[Name, Name]
+    source: Name
+    statement: str
+    share: float
+
+
+class StatementFit(NamedTuple):
+    """What a statement asks of a probability or a ratio, and what the network gives."""
+
+    source: Name
+    statement: str
+    kind: str
+    low: float
+    high: float
+    before: float
+    after: float
+    cases: float
+    cost: float
+    met: bool
+
+
+class Exclusion(NamedTuple):
+    """Cases, or part of a statement, that a zero rules out."""
+
+    source: Name
+    statement: str
+    cases: float
+    zero: str
+
+
+RECORDS: dict[str, type[tuple]] = {
+    "changes": ChangedRow,
+    "influences": Influence,
+    "statements": StatementFit,
+    "ruled_out": Exclusion,
+}

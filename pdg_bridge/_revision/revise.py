@@ -1,0 +1,176 @@
+"""`revise`: new tables for one source's graph."""
+
+from collections.abc import Collection, Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from pdg_bridge._errors import AccuracyWarning, ModelError
+from pdg_bridge._exchange import to_pdg
+from pdg_bridge._inference.workers import check_jobs
+from pdg_bridge._limits import MEMORY_LIMIT
+from pdg_bridge._model.names import Name, is_known, listing, suggestion
+from pdg_bridge._model.pdg import PDG
+from pdg_bridge._model.warning import warn
+from pdg_bridge._model.weights import checked_cases, checked_weight
+from pdg_bridge._progress import progress_bar
+from pdg_bridge._revision import account
+from pdg_bridge._revision.exclusions import exclusions
+from pdg_bridge._revision.fitting import Fit, fit
+from pdg_bridge._revision.host import Host, choose_host
+from pdg_bridge._revision.knowledge import no_network_count, read_knowledge
+from pdg_bridge._revision.likelihood import Likelihood, host_cases
+from pdg_bridge._revision.objective import Meter, Objective
+from pdg_bridge._revision.revision import Revision
+from pdg_bridge._revision.statements import starting_tables
+from pdg_bridge._revision.zeros import Zeros, with_hard_zeros
+
+_ROUNDING = 1e-13  # a row whose entries all moved by less than this share of themselves is kept exactly as it was
+
+
+def revise(
+    pdg: Any,
+    host: Name = None,
+    *,
+    data: Any = None,
+    weights: Any = None,
+    freeze: Name | Iterable[Name] = None,
+    cases: float | Mapping[Name, float] | None = None,
+    rename: Mapping[Name, Name] | None = None,
+    states: Mapping[Name, Mapping[Name, Name]] | None = None,
+    missing: Collection[Name] | None = None,
+    tolerance: float = 1e-7,
+    max_gradients: int = 5000,
+    time_limit: float | None = None,
+    memory_limit: float = MEMORY_LIMIT,
+    n_jobs: int | None = None,
+    progress: bool = True,
+    seed: int | None = 0,
+) -> Revision:
+    """Keep one network's graph, and fit its tables to all that the PDG and some cases say.
+
+    Everything is weighed by the cases behind it, so counts pool as they do in statistics. The host's zeros stay zero.
+    The result is a local optimum.
+
+    Args:
+        pdg: A PDG with the network, and any beliefs, comparisons and other networks. Or any model alone.
+        host: The source whose graph is kept. It may be left out if only one source has tables.
+        data: Cases, as a DataFrame or a file. Cells may be missing, and a variable with no column is latent.
+        weights: How many cases each row of `data` stands for: the name of a column, or a number for each row.
+        freeze: Variables whose tables must stay as they are.
+        cases: What the host is worth in cases, or a mapping from sources to that. A belief's own `cases` come first.
+        rename: Maps columns of `data` to variables.
+        states: For each variable, maps values in `data` to its states.
+        missing: The values in `data` that mean missing, in place of the usual marks such as "NA" and "?".
+        tolerance: The search ends once a further step would move no probability by about this much.
+        max_gradients: The search gives up after this many gradients, with a warning.
+        time_limit: Seconds, after which it raises LimitError.
+        memory_limit: Bytes that the work, or a later query, may use.
+        n_jobs: The number of joblib workers that share the cases, or -1 for all.
+        progress: Whether a long search shows a bar, if it is in a terminal.
+        seed: The seed of the random steps that tell a latent variable's identical states apart.
+
+    Returns:
+        The revised network, with its queries and its report.
+
+    Raises:
+        ModelError: The host is not a Bayesian network, a source has no count, a belief is about a variable that the
+            host lacks, or an option or the data is not valid.
+        ImpossibleEvidenceError: The host rules out the condition of a belief.
+        NoCompromiseError: No tables were found that meet the hard statements. The message names those that clash.
+        LimitError: The work would pass the limit on memory or time.
+
+    Example:
+        >>> pdg = pb.load("examples/clinic.bif", source="clinic")
+        >>> _ = pdg.believe({"Xray": "pos"}, 0.75, given={"Cancer": "yes"}, cases=200, source="trial")
+        >>> revision = pb.revise(pdg, "clinic", cases=1000)
+        >>> round(revision.query("Xray", {"Cancer": "yes"})["pos"], 3)
+        0.801
+    """
+    meter = Meter(np.inf if time_limit is None else checked_weight(time_limit, "time_limit", infinite=True))
+    memory = int(min(checked_weight(memory_limit, "memory_limit", infinite=True), 2.0**62))
+    data_options = {"weights": weights, "rename": rename, "states": states, "missing": missing}
+    _check_options(data, data_options, tolerance, max_gradients, seed)
+    check_jobs(n_jobs)
+    pdg = pdg if isinstance(pdg, PDG) else to_pdg(pdg)
+    source = choose_host(pdg, host)
+    worth = _checked_counts(cases, pdg, source)
+    network = Host(pdg, source, worth.get(source), freeze, memory)
+    statements, notes = read_knowledge(pdg, network, worth)
+    if not network.has_count and (data is not None or not all(statement.is_hard for statement in statements)):
+        raise no_network_count(source)
+
+    start, authors = with_hard_zeros(network, starting_tables(network), statements)
+    likelihood = (
+        None if data is None else Likelihood(network, *host_cases(network, data, **data_options), start, n_jobs)
+    )
+    objective = Objective(network, statements, likelihood, start, meter)
+    titles = {number: statements[number].title(network) for number in set(authors.values())}
+    ruled_out, message = exclusions(objective, Zeros(network, start, {e: titles[n] for e, n in authors.items()}))
+    if message:
+        warn(message)
+    with progress_bar(max_gradients, "Revising", show=progress) as bar:
+        meter.on_gradient = bar.update
+        found = fit(objective, tolerance, max_gradients, np.random.default_rng(seed))
+    if not found.converged:
+        warn(
+            f"The revision did not converge in {meter.gradients:,} gradients: a further step would move a probability "
+            f"by about {min(found.error, 1):.0e}. Any hard statements hold. "
+            + ("Raise max_gradients." if meter.gradients >= max_gradients else "Try counts that are less far apart."),
+            AccuracyWarning,
+        )
+    return _revision(objective, found, authors, ruled_out, notes)
+
+
+def _revision(
+    objective: Objective, found: Fit, authors: dict[int, int], ruled_out: list[Any], notes: list[str]
+) -> Revision:
+    host, data, tables = objective.host, objective.data, found.point.tables
+    moved = np.logical_or.reduceat(np.abs(tables - host.before) > _ROUNDING * host.before, host.row_starts)
+    network = host.revised(np.where(moved[host.row_of], tables, host.before), account.carried_cases(objective, found))
+    changes, influences = account.changed_rows(objective, found, authors)
+    records = {
+        "changes": changes,
+        "influences": influences,
+        "statements": account.statement_fits(objective, found),
+        "ruled_out": ruled_out,
+    }
+    if found.separated:
+        names = listing(host.own_name(host.variables[v].name) for v in found.separated)
+        notes.append(f"The host did not tell some states of {names} apart, so which now has which name is arbitrary.")
+    before = data.start_value if data else 0.0
+    totals = {
+        "host": host.source,
+        "converged": bool(found.converged),
+        "gradient_count": objective.meter.gradients,
+        "cost": found.point.cost - before,
+        "cases": float(data.weights.sum()) if data else 0.0,
+        "log_likelihood": (before, before - data.evaluate(tables)[0] if data else 0.0),
+        "ruled_out_rows": tuple(data.index[data.impossible_rows].tolist()) if data else (),
+        "notes": tuple(notes),
+    }
+    return Revision(
+        network, totals | {key: [r._asdict() for r in rows] for key, rows in records.items()}, host.memory_limit
+    )
+
+
+def _check_options(data: Any, data_options: Mapping[str, Any], tolerance: Any, max_gradients: Any, seed: Any) -> None:
+    if data is None and (given := [name for name, value in data_options.items() if value is not None]):
+        raise ModelError(f"{given[0]}= describes the cases in data=, and there are none. Pass data, or leave it out.")
+    if not checked_weight(tolerance, "tolerance"):
+        raise ModelError("tolerance is 0. It must be above 0, such as 1e-7.")
+    for name, count, least in ("max_gradients", max_gradients, 1), ("seed", 0 if seed is None else seed, 0):
+        if not isinstance(count, Integral) or int(count) < least:
+            raise ModelError(f"{name} is {count!r}. It must be a whole number from {least} up.")
+
+
+def _checked_counts(cases: Any, pdg: PDG, host: Name) -> dict[Name, float]:
+    if hasattr(cases, "columns") or isinstance(cases, str):
+        raise ModelError("cases= says how many cases a source is worth. Pass the cases themselves as data=.")
+    by_source = cases if isinstance(cases, Mapping) else {host: cases}
+    for source in by_source:
+        if not is_known(source, pdg.sources):
+            raise ModelError(f"cases: there is no source {source!r}. {suggestion(source, pdg.sources)}")
+    checked = {source: checked_cases(count, f"cases for {source!r}") for source, count in by_source.items()}
+    return {source: count for source, count in checked.items() if count is not None}

@@ -1,0 +1,100 @@
+"""The result of a revision."""
+
+from typing import Any
+
+from pdg_bridge._inference.distribution import Distribution
+from pdg_bridge._inference.findings import Findings
+from pdg_bridge._inference.interventions import plain_network
+from pdg_bridge._inference.network import Network
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.pdg import PDG
+from pdg_bridge._model.stored import state_version
+from pdg_bridge._model.wording import counted
+from pdg_bridge._revision.report import RevisionReport
+from pdg_bridge._solution import solve
+
+
+class Revision(Distribution):
+    """A network with revised tables. `revise` returns one.
+
+    It answers every query that a solution does, and goes wherever a model does: into `save`, `merge`, `revise`, the
+    adapters' exports and their inference classes. It never changes, can be pickled, and threads may share it.
+
+    Example:
+        >>> revision = pb.revise(pb.load("examples/clinic.bif"), data="examples/patients.csv", cases=100)
+        >>> revision.converged
+        True
+        >>> pb.save(revision, "clinic-2.bif")
+    """
+
+    def __init__(self, network: PDG, account: dict[str, Any], memory_limit: int) -> None:
+        super().__init__(plain_network(network), variables=tuple(network.variables.values()), memory_limit=memory_limit)
+        self._revised, self._account = network, account
+
+    @property
+    def network(self) -> PDG:
+        """A copy of the revised network. Its arcs carry the cases behind each row, so it can be revised again."""
+        return self._revised.copy()
+
+    @property
+    def host(self) -> Name:
+        """The source whose graph was kept."""
+        return self._account["host"]
+
+    @property
+    def converged(self) -> bool:
+        """Whether the search reached a local optimum. The hard statements hold either way."""
+        return self._account["converged"]
+
+    @property
+    def gradient_count(self) -> int:
+        """The work that the search took, in gradients. Each is about one pass over the network and over the cases."""
+        return self._account["gradient_count"]
+
+    @property
+    def cost(self) -> float:
+        """What was minimised, in nats: each source's cases times its divergence, less the data's log likelihood."""
+        return self._account["cost"]
+
+    @property
+    def log_likelihood(self) -> float:
+        """The weighted log probability of the cases that were used, under the revised network. It is 0 with none."""
+        return self._account["log_likelihood"][1]
+
+    def report(self) -> RevisionReport:
+        """Say which rows changed, which knowledge moved them, and what is still unmet.
+
+        Returns:
+            A report to print, to read as DataFrames, or to save as HTML.
+
+        Example:
+            >>> pdg = pb.load("examples/clinic.bif", source="clinic")
+            >>> _ = pdg.believe({"Smoker": "yes"}, 0.2, cases=100, source="survey")
+            >>> pb.revise(pdg, cases=100).report().changes[["variable", "before", "after", "moved_by"]]
+              variable  before  after   moved_by
+            0   Smoker     0.3   0.25  (survey,)
+        """
+        return RevisionReport(self._account)
+
+    def _as_network(self) -> PDG:
+        return self.network
+
+    def _causal_network(self) -> Network:
+        return self._network
+
+    def _refusal(self, findings: Findings) -> str:
+        return solve(self._revised)._refusal(findings)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": 1, "network": self._revised, "account": self._account, "memory_limit": self._memory_limit}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state_version(state, 1, "a revision")
+        Revision.__init__(self, state["network"], state["account"], state["memory_limit"])
+
+    def __repr__(self) -> str:
+        host, caveat = "" if self.host is None else f" of {self.host!r}", "" if self.converged else "; not converged"
+        return f"<Revision{host}: {counted(len(self._account['changes']), 'row')} changed{caveat}>"
+
+    def _repr_html_(self) -> str:
+        return self.report()._repr_html_()
