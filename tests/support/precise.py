@@ -1,4 +1,4 @@
-"""The compromise in 400-bit arithmetic, by a barrier method on the full joint. It shares nothing with the solvers.
+"""The compromise in 768-bit arithmetic, by a barrier method on the full joint. It shares nothing with the solvers.
 
 One number t falls to 1e-30. Gamma is t until it reaches its target, a hard arc has beta = 1 / t**2, and the barrier
 weighs t**2. So the limit 0+ tells tables apart down to a difference of about 1e-14, and rounding is still a tie.
@@ -14,12 +14,12 @@ _number, _log = np.frompyfunc(gmpy2.mpfr, 1, 1), np.frompyfunc(gmpy2.log, 1, 1)
 
 def precise_joint(full, gamma):
     """Return the compromise of a `FullJoint` as floats. Its hard arcs must be such that they can be met exactly."""
-    with gmpy2.context(precision=400):
+    with gmpy2.context(precision=768):
         problem = _Problem(full)
         z, t = problem.start, gmpy2.mpfr(problem.unit) / 2
         while t > problem.unit * (1e-17 if gamma else 1e-30):
             z = problem.minimise(z, max(t, gmpy2.mpfr(gamma)), t * t / problem.unit)
-            t /= 10
+            t /= 30
         joint = np.zeros(len(full.allowed))
         joint[full.allowed] = z[: problem.states].astype(float)
     return joint.reshape(full.shape)
@@ -72,7 +72,7 @@ class _Problem:
             if max(abs(step / z)) < 1e-9:
                 return z + step
             length, here = min([1, *(-0.99 * z[step < 0] / step[step < 0])]), value(z)
-            while not value(z + length * step) <= here + 1e-4 * length * (gradient @ step):
+            while length > 1e-30 and not value(z + length * step) <= here + 1e-4 * length * (gradient @ step):
                 length /= 2
             z = z + length * step
         raise ArithmeticError("the precise method did not converge")
