@@ -38,7 +38,7 @@ class _Round(NamedTuple):
 
 def solve_cccp(program: Program, gamma: float, budget: Budget, restarts: int, seed: int | None) -> Outcome:
     """Descend from the stated tables, from a nudge of where that ends, and from each random restart."""
-    procedure = _Procedure(program, gamma, Centring(budget, SETTINGS))
+    procedure = _Procedure(program, gamma, Centring(program, budget, SETTINGS))
     random = np.random.default_rng(seed)
     best = procedure.descend(program.log_p)
     for start in range(1 + restarts):
@@ -81,7 +81,7 @@ class _Procedure:
 
     def solve_cold(self, log_q: Floats) -> Point:
         """Solve the convex problem of one tangent, along a path of its own."""
-        path = Path(self.program, self.gamma, self.centring, self._base(log_q))
+        path = Path(self.centring, self.gamma, self._base(log_q))
         return path.descend(path.begin(), self.gamma).point
 
     def _solve_warm(self, log_q: Floats, near: Point) -> Point:

@@ -13,6 +13,7 @@ from pdg_bridge._solvers.newton.damping import Damping
 from pdg_bridge._solvers.newton.line_search import line_search, rounding_in_f
 from pdg_bridge._solvers.newton.linear import LinearSolver
 from pdg_bridge._solvers.newton.settings import Settings
+from pdg_bridge._solvers.program import Program
 from pdg_bridge._solvers.trace import TRACE
 from pdg_bridge._trees.compiled import kernel
 
@@ -20,8 +21,10 @@ from pdg_bridge._trees.compiled import kernel
 class Centring:
     """Centres the points of one path, and remembers what they have taught: how stiff the systems are, and how slow."""
 
-    def __init__(self, budget: Budget, settings: Settings) -> None:
-        self.budget, self.settings = budget, settings
+    def __init__(self, program: Program, budget: Budget, settings: Settings) -> None:
+        self.program, self.budget, self.settings = program, budget, settings
+        self._scale = np.clip(stated_masses(program) / settings.rare_mass, settings.least_scale, 1.0)
+        self._vanished = settings.vanished * float(self._scale.min())
         self._linear = LinearSolver(budget)
         self._needs_barrier = False
 
@@ -30,7 +33,7 @@ class Centring:
         s = self.settings
 
         def measure(p: Point) -> float:
-            return max(p.error / tolerance, largest_ratio(p, s.loose_mass) / s.loose_ratio)
+            return max(p.error / tolerance, self._largest_ratio(p, s.loose_mass) / s.loose_ratio)
 
         return self._minimise(point, measure, most_steps or s.most_steps)
 
@@ -41,14 +44,14 @@ class Centring:
         reached = max(s.tight_error, point.error)
 
         def measure(p: Point) -> float:
-            return max(p.error / reached, largest_ratio(p, s.tight_mass) / s.tight_ratio)
+            return max(p.error / reached, self._largest_ratio(p, s.tight_mass) / s.tight_ratio)
 
         return self._minimise(point, measure, s.most_polishing)
 
     def steps(self, point: Point, goal: float = 1.0) -> Iterator[Point]:
         """Yield one iterate after another, until no step lowers F. Steps are only rough unless `goal` needs more."""
         s, budget = self.settings, self.budget
-        damping, products, slope = Damping(len(point.u), s), budget.products, 0.0
+        damping, products, slope = Damping(self._scale, s), budget.products, 0.0
         for taken in itertools.count(1):
             gradient = point.gradient
             step = self._direction(point, damping.diagonal(gradient, point.mass), slope, goal)
@@ -74,11 +77,11 @@ class Centring:
         wanted = max(s.fine_accuracy, s.accuracy_over_error * error, s.goal_margin * goal / error)
         held: Bools | None = held_entries(point, -point.gradient, None)
         while True:
-            hessian = curvature_at(point, damping, 0.0, held)
+            hessian = curvature_at(point, damping, 0.0, held, self._vanished, s.relative_damping)
             if self._needs_barrier and self._linear.factorisation_cost(hessian) > s.out_of_reach:
                 barrier = min(s.barrier_over_slope * abs(last_slope), s.most_barrier)
                 TRACE.debug("barrier %.1e", barrier)
-                hessian = curvature_at(point, damping, barrier, held)
+                hessian = curvature_at(point, damping, barrier, held, self._vanished, s.relative_damping)
             downhill = -point.gradient if held is None else np.where(held, 0.0, -point.gradient)
             step = self._linear.solve(hessian, downhill, min(s.rough_accuracy, wanted))
             more = held_entries(point, step, held)
@@ -101,15 +104,23 @@ class Centring:
                     break
         return best
 
+    def _largest_ratio(self, point: Point, mass: float) -> float:
+        return _largest_ratio(point.gradient, point.row_mass, point.r, mass, self._scale)
 
-def largest_ratio(point: Point, floor: float) -> float:
-    """Return the largest |g| / (mu(s) r + floor): how far an entry's conditional is from r, in ratio."""
-    return _largest_ratio(point.gradient, point.row_mass, point.r, floor)
+    def ratios(self, point: Point) -> Floats:
+        """Return how far each entry's conditional is from r, in ratio. It fades for an entry that has vanished."""
+        return np.abs(point.gradient) / (point.row_mass * point.r + self.settings.tight_mass * self._scale)
+
+
+def stated_masses(program: Program) -> Floats:
+    """Return each entry's mass under the product of the tables, which shows what is rare before any dispute."""
+    return program.passes.calibrate(np.where(program.alpha > 0, program.alpha, 1.0) * program.log_p).mass
 
 
 @kernel
-def _largest_ratio(gradient: Floats, row_mass: Floats, r: Floats, floor: float) -> float:
+def _largest_ratio(gradient: Floats, row_mass: Floats, r: Floats, floor: float, scale: Floats) -> float:
+    """Return the largest |g| / (mu(s) r + floor * scale)."""
     largest = 0.0
     for i in range(len(r)):
-        largest = max(largest, abs(gradient[i]) / (row_mass[i] * r[i] + floor))
+        largest = max(largest, abs(gradient[i]) / (row_mass[i] * r[i] + floor * scale[i]))
     return largest

@@ -3,22 +3,22 @@
 import numpy as np
 
 from pdg_bridge._model.arrays import Floats
-from pdg_bridge._solvers.newton.settings import SETTINGS, Settings
+from pdg_bridge._solvers.newton.settings import Settings
 from pdg_bridge._trees.compiled import kernel
 
-RELATIVE_FLOOR = SETTINGS.relative_damping
 
 
 class Damping:
     """The lambdas of one centring."""
 
-    def __init__(self, entries: int, settings: Settings) -> None:
-        self._lambdas, self._settings = np.full(entries, settings.first_lambda), settings
+    def __init__(self, scale: Floats, settings: Settings) -> None:
+        self._lambdas, self._settings = np.full(len(scale), settings.first_lambda), settings
+        self._floor = settings.absolute_damping * scale
 
     def diagonal(self, gradient: Floats, mass: Floats) -> Floats:
         """Return what to add to the Hessian's diagonal."""
         s = self._settings
-        return _diagonal(self._lambdas, gradient, mass, s.relative_damping, s.absolute_damping)
+        return _diagonal(self._lambdas, gradient, mass, s.relative_damping, self._floor)
 
     def adapt(self, before: Floats, after: Floats, *, shortened: bool) -> None:
         """Learn from the gradients before and after a full step. If that was too long, no entry is relaxed."""
@@ -28,10 +28,10 @@ class Damping:
 
 
 @kernel
-def _diagonal(lambdas: Floats, gradient: Floats, mass: Floats, relative: float, absolute: float) -> Floats:
+def _diagonal(lambdas: Floats, gradient: Floats, mass: Floats, relative: float, floor: Floats) -> Floats:
     added = np.empty(len(lambdas))
     for i in range(len(lambdas)):
-        added[i] = lambdas[i] * abs(gradient[i]) + relative * (mass[i] + abs(gradient[i])) + absolute
+        added[i] = lambdas[i] * abs(gradient[i]) + relative * (mass[i] + abs(gradient[i])) + floor[i]
     return added
 
 

@@ -26,7 +26,7 @@ def hard_arcs_clash(program: Program, budget: Budget) -> bool:
     nothing = np.zeros(len(program.log_p))
     dual = dual_at(program, 1.0, np.where(program.hard, np.inf, 0.0), nothing)
     last = evaluate(dual, nothing)
-    for point in itertools.islice(Centring(budget, SETTINGS).steps(last), _MOST_STEPS):
+    for point in itertools.islice(Centring(program, budget, SETTINGS).steps(last), _MOST_STEPS):
         if point.error <= FEASIBILITY / 2:
             break
         if refutes_hard_arcs(dual, point.u) or refutes_hard_arcs(dual, point.u - last.u):

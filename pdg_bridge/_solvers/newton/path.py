@@ -10,7 +10,6 @@ from pdg_bridge._solvers.dual import Dual, Point, dual_at, evaluate
 from pdg_bridge._solvers.newton.centring import Centring
 from pdg_bridge._solvers.newton.warm_start import extrapolated, keeping_r
 from pdg_bridge._solvers.outcome import Waypoint
-from pdg_bridge._solvers.program import Program
 from pdg_bridge._solvers.trace import TRACE
 
 
@@ -40,9 +39,10 @@ class Path:
     """
 
     def __init__(
-        self, program: Program, target: float, centring: Centring, base: Floats | None = None, *, careful: bool = False
+        self, centring: Centring, target: float, base: Floats | None = None, *, careful: bool = False
     ) -> None:
-        self.program, self.centring, self.settings = program, centring, centring.settings
+        self.program = program = centring.program
+        self.centring, self.settings = centring, centring.settings
         self._target, self._base, self._careful = target, base, careful
         weight = program.weight(target)
         self._soft = ~program.hard & (weight > 0)

@@ -27,11 +27,11 @@ def solve_newton(
 ) -> Outcome:
     """Solve a convex program. `gamma` is 0 for 0+. If the usual path stalls, a careful one gets a turn."""
     target = gamma or settings.limit_gamma * program.unit
-    outcome = _follow(Path(program, target, Centring(budget, settings)), warm, gamma, tolerance)
+    outcome = _follow(Path(Centring(program, budget, settings), target), warm, gamma, tolerance)
     if outcome.shortfall or not outcome.certificate.residual <= FEASIBILITY:
         TRACE.info("The path stalled, so it is followed again with every point polished.")
         del outcome
-        outcome = _follow(Path(program, target, Centring(budget, settings), careful=True), None, gamma, tolerance)
+        outcome = _follow(Path(Centring(program, budget, settings), target, careful=True), None, gamma, tolerance)
     return outcome
 
 
