@@ -16,7 +16,7 @@ from pdg_bridge._errors import (
     UnsupportedModelError,
 )
 from pdg_bridge._exchange import FactorModel, FileFormat, load, save, structure_cost, to_factor_model, to_pdg
-from pdg_bridge._merging import from_data, merge
+from pdg_bridge._merging import from_data, from_panel, merge
 from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.comparison import Comparison
 from pdg_bridge._model.origin import Origin
@@ -25,6 +25,7 @@ from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
 from pdg_bridge._pickles import offer_old_names as _offer_old_names
 from pdg_bridge._reports import Report, WhatIf, leave_one_out, sweep
+from pdg_bridge._significance import Significance, significance
 from pdg_bridge._solution import Gradient, Iterations, Plan, Solution, plan, solve
 
 __all__ = [
@@ -48,6 +49,7 @@ __all__ = [
     "PDGWarning",
     "Plan",
     "Report",
+    "Significance",
     "Solution",
     "Table",
     "UnknownStateError",
@@ -56,11 +58,13 @@ __all__ = [
     "Variable",
     "WhatIf",
     "from_data",
+    "from_panel",
     "leave_one_out",
     "load",
     "merge",
     "plan",
     "save",
+    "significance",
     "solve",
     "structure_cost",
     "sweep",

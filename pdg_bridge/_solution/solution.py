@@ -14,6 +14,7 @@ from pdg_bridge._model.stored import state_version
 from pdg_bridge._model.weights import Gamma
 from pdg_bridge._solution.explaining import ExplainedCompromise
 from pdg_bridge._solution.gradients import Gradient, arc_gradient, met_gradient
+from pdg_bridge._solution.notebook import solution_html
 from pdg_bridge._solvers.outcome import Waypoint
 from pdg_bridge._solvers.parts import Route, Scopes
 from pdg_bridge._trees.tree import CliqueTree
@@ -184,6 +185,9 @@ class Solution(ExplainedCompromise):
             state["trend"] and Trend(network(state["trend"][0]), state["trend"][1]),
             state["memory_limit"],
         )
+
+    def _repr_html_(self) -> str:
+        return solution_html(self)
 
     def __repr__(self) -> str:
         caveat = "" if self.convex else "; may not be the global optimum"

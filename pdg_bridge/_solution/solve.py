@@ -72,7 +72,7 @@ def solve(
 
         solver = conic.checked_solver(solver)
     refuse_comparisons(pdg)
-    work = prepare(pdg, value, method, order, warm_start._record.trees if warm_start else {})
+    work = prepare(pdg, value, method, order, warm_start._record.trees if warm_start else {}, budget.check_time)
     check_size(work.plan, pdg, memory_limit)
     for part in work.parts:
         check_spread(part, value)
@@ -100,10 +100,11 @@ def solve(
     return solution
 
 
-def reconcilable(pdg: PDG) -> bool:
+def reconcilable(pdg: PDG, memory_limit: float = MEMORY_LIMIT) -> bool:
     """Return whether the inconsistency is finite, which depends only on the zeros and the hard arcs."""
     work = prepare(pdg, 1.0, "auto", None, {})
-    return all(_feasible_program(part, Budget(spare_memory=MEMORY_LIMIT)) for part in work.parts)
+    check_size(work.plan, pdg, memory_limit)
+    return all(_feasible_program(part, Budget(spare_memory=memory_limit - work.plan.memory)) for part in work.parts)
 
 
 def refuse_comparisons(pdg: PDG) -> None:

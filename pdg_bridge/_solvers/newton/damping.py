@@ -7,7 +7,6 @@ from pdg_bridge._solvers.newton.settings import Settings
 from pdg_bridge._trees.compiled import kernel
 
 
-
 class Damping:
     """The lambdas of one centring."""
 

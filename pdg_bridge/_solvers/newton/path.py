@@ -38,9 +38,7 @@ class Path:
     An error that is left in r gets ever harder to remove as gamma falls. A `careful` path polishes every point.
     """
 
-    def __init__(
-        self, centring: Centring, target: float, base: Floats | None = None, *, careful: bool = False
-    ) -> None:
+    def __init__(self, centring: Centring, target: float, base: Floats | None = None, *, careful: bool = False) -> None:
         self.program = program = centring.program
         self.centring, self.settings = centring, centring.settings
         self._target, self._base, self._careful = target, base, careful
