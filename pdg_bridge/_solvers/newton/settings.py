@@ -34,7 +34,7 @@ class Settings:
     loose_mass: float = 1e-13
     tight_ratio: float = 1e-5
     tight_mass: float = 1e-10
-    # Those masses and the two floors of the damping shrink for an entry that the tables themselves make rarer than this.
+    # Those masses and the two floors of the damping shrink for an entry that the tables alone make rarer than this.
     rare_mass: float = 1e-8
     least_scale: float = 1e-100  # by this factor at most, since a factorisation holds 1 / mass squared
     most_steps: int = 300  # for one point; hard cases take up to about 100
