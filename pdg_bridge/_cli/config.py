@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pdg_bridge._errors import FormatError, LimitError, PDGWarning
-from pdg_bridge._exchange.files import read_text
+from pdg_bridge._files import read_text
 from pdg_bridge._limits import NESTING_LIMIT, format_bytes
 from pdg_bridge._merging.mismatches import StateMaps
 from pdg_bridge._model.names import Name, suggestion

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.names import Name
+from pdg_bridge._model.sharing import unshared_alpha
 from pdg_bridge._model.variable import Variable
 
 
@@ -15,9 +16,12 @@ class SourceOutline(NamedTuple):
     latents: frozenset[Name]
 
 
-def outline_of(arcs: Iterable[Arc], variables: Mapping[Name, Variable], latents: Collection[Name]) -> SourceOutline:
-    """Return those of some variables and latents that the arcs mention."""
-    names = {name for arc in arcs for name in arc.variables}
+def outline_of(
+    source: Name, arcs: Iterable[Arc], variables: Mapping[Name, Variable], latents: Collection[Name]
+) -> SourceOutline:
+    """Return those of some variables and latents that a source's tables mention."""
+    tables = [arc for arc in arcs if arc.source == source and unshared_alpha(arc) > 0]
+    names = {name for arc in tables for name in arc.variables}
     return SourceOutline(
         tuple(each for each in variables.values() if each.name in names), frozenset(names) & {*latents}
     )

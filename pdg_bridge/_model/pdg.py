@@ -99,7 +99,7 @@ class PDG:
             or self._import[1:] != (tuple(self._variables.values()), self.arcs)
         ):
             return None
-        return replace(self._import.origin, latents=self._latents)
+        return replace(self._import.origin, latents=self._latents, variables=tuple(self._variables.values()))
 
     def add_variable(
         self,
@@ -533,8 +533,7 @@ class PDG:
 
     def _own_variables(self, source: Name) -> SourceOutline:
         """Return the variables of a source's tables, as it had them before any merge, and its own latents."""
-        tables = [arc for arc in self._arcs if arc.source == source and unshared_alpha(arc) > 0]
-        now = outline_of(tables, self._variables, self._latents)
+        now = outline_of(source, self._arcs, self._variables, self._latents)
         before = self._outlines.get(source, now)
         same = {each.name for each in before.variables} == {each.name for each in now.variables}
         return before if same else now

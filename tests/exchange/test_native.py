@@ -9,6 +9,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pdg_bridge as pb
@@ -19,6 +20,9 @@ NAMES_OF_ALL_TYPES = [
     *("", "1", 'caf\xe9 "[{\\\n', 2, -(10**30), 0.1, -0.0, math.inf, True, None, b"\x00\xff"),
     *((), (1, ("a", 2.0)), frozenset({1, "a", (None,)})),
     *(np.int8(3), np.uint64(2**63), np.float32(0.3), np.float64(0.7), np.str_("s"), np.bytes_(b"b"), (np.True_,)),
+    *(pd.Interval(0, 3), pd.Interval(-math.inf, 0.1, "left"), *pd.cut([1, 9], 2).categories, pd.Period("2021Q3")),
+    *(pd.Timestamp("2021-03-04 05:06:07.000000008"), pd.Timestamp("2021-07-01", tz="Europe/Paris")),
+    *(pd.Timedelta("-1 days 00:00:01"), *pd.interval_range(pd.Timestamp("2020-01-01"), periods=1)),
 ]
 
 
@@ -168,7 +172,7 @@ BY_HAND = """{"format": "pdg-bridge", "version": 1, "variables": [{"name": "X", 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2, "new": 1', "Upgrade"),
+        ('"version": 1', '"version": 3, "new": 1', "Upgrade"),
         ('"version": 1', '"version": true', "whole number"),
         ("pdg-bridge", "other", "not a saved PDG"),
         ('"beta": 2', '"beta": Infinity', "not JSON"),
@@ -183,9 +187,16 @@ BY_HAND = """{"format": "pdg-bridge", "version": 1, "variables": [{"name": "X", 
         ("0.25", "null", "alpha must be 0"),
         ("0.25", "0.5", "sum to 1.25"),
         ('["X"]', '["x"]', "Did you mean 'X'"),
-        ('["X"]', '"X"', "expected a list"),
+        ('["X"]', '"X"', r"arcs\[1\].targets is .X.. It must be a list"),
         ("[0, 1]", '[0, {"numpy": ["int8", 300]}]', "not a name"),
         ("[0, 1]", "[0, [1]]", "not a name"),
+        ("[0, 1]", '[0, {"interval": [3, 1, "right"]}]', "not a name"),
+        ("[0, 1]", '[0, {"timestamp": ["now", null]}]', "not a name"),
+        ("[0, 1]", '[0, 1], "position": [1]', "two numbers"),
+        ('"beta": 2', '"beta": 2, "cases": -1', "cases is -1"),
+        ('"beta": 2', '"beta": 2, "counts": [1, 2]', "one finite number"),
+        ('"beta": 2', '"beta": 2, "blank": [2]', "positions from 0 to 1"),
+        ('"beta": 2', '"beta": 2, "between": [0, 1]', "unknown key 'between'"),
     ],
 )
 def test_files_written_by_hand_are_checked(old, new, message, path):

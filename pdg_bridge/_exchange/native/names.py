@@ -2,6 +2,7 @@
 
 import json
 import reprlib
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -35,10 +36,17 @@ def encode(name: Name, depth: int = 0) -> Any:
         return {"frozenset": encode_set(name, depth + 1)}
     if kind in _NUMPY_TYPES:
         return {"numpy": [_NUMPY_TYPES[kind], encode(name.item(), depth + 1)]}
+    if (record := _pandas_record(name, depth)) is not None:
+        return record
     raise FormatError(
         f"the name {name!r}, a {kind.__name__}, would not come back as it is. Use Unicode strings, numbers, booleans, "
-        "None, bytes, NumPy scalars, or tuples and frozensets of those."
+        "None, bytes, NumPy scalars, pandas intervals, times and periods, or tuples and frozensets of those."
     )
+
+
+def encode_all(names: Iterable[Name]) -> list[Any]:
+    """Return names as a JSON list."""
+    return [encode(name) for name in names]
 
 
 def encode_set(names: Iterable[Name], depth: int = 0) -> list[Any]:
@@ -66,11 +74,55 @@ def decode(value: Any) -> Name:
                 scalar = np.dtype(kind).type(decode(item))
                 if encode(scalar) == value:
                     return scalar
-    except (ValueError, TypeError, OverflowError):
+            case dict() if (name := _pandas_name(value)) is not None:
+                return name
+    except (ValueError, TypeError, OverflowError, KeyError):
         pass
     raise FormatError(
         f'{reprlib.repr(value)} is not a name. Write a string, an integer, or one like {{"float": "0.5"}}.'
     )
+
+
+def decode_all(values: Iterable[Any]) -> list[Name]:
+    """Return the names in a JSON list."""
+    return [decode(value) for value in values]
+
+
+def _pandas_record(name: Name, depth: int) -> dict[str, Any] | None:
+    """Return the record of a state such as binning a column gives. pandas is not loaded just to ask."""
+    pandas, kind = sys.modules.get("pandas"), type(name)
+    record: dict[str, Any]
+    if pandas is None:
+        return None
+    if kind is pandas.Interval:
+        record = {"interval": [encode(name.left, depth + 1), encode(name.right, depth + 1), name.closed]}
+    elif kind is pandas.Timestamp:
+        record = {"timestamp": [name.isoformat(), name.tz and str(name.tz)]}
+    elif kind is pandas.Timedelta:
+        record = {"timedelta": name.isoformat()}
+    elif kind is pandas.Period:
+        record = {"period": [encode(name.ordinal), name.freqstr]}
+    else:
+        return None
+    try:
+        return record if decode(record) == name else None
+    except FormatError:  # such as a time zone that has no name
+        return None
+
+
+def _pandas_name(record: dict[str, Any]) -> Name:
+    import pandas as pd
+
+    match list(record.items()):
+        case [("interval", [left, right, str(closed)])]:
+            return pd.Interval(decode(left), decode(right), closed)
+        case [("timestamp", [str(moment), None | str() as zone])] if moment[:4].isdigit():  # and not "now"
+            return pd.Timestamp(moment) if zone is None else pd.Timestamp(moment).tz_convert(zone)
+        case [("timedelta", str(span))] if span.startswith("P"):
+            return pd.Timedelta(span)
+        case [("period", [ordinal, str(frequency)])]:
+            return pd.Period(ordinal=decode(ordinal), freq=frequency)
+    return None
 
 
 def _is_unicode(text: str) -> bool:

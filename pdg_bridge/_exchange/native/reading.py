@@ -1,45 +1,37 @@
 """A PDG from JSON, with the checks that building it by hand would meet."""
 
-import math
 import reprlib
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, get_args
-
-import numpy as np
+from collections.abc import Mapping
+from typing import Any
 
 from pdg_bridge._errors import FormatError
-from pdg_bridge._exchange import files
 from pdg_bridge._exchange.checks import checked_model
 from pdg_bridge._exchange.importing import as_origin
 from pdg_bridge._exchange.misspellings import warn_of_alike_sources
-from pdg_bridge._exchange.native import syntax
-from pdg_bridge._exchange.native.names import decode
-from pdg_bridge._model.arrays import Floats, frozen
-from pdg_bridge._model.names import Name, listing, suggestion, variable_names
-from pdg_bridge._model.origin import Encoding, FactorModel, Origin
+from pdg_bridge._exchange.native import members, syntax
+from pdg_bridge._exchange.native.arcs import read_arc, read_comparison, read_marks, read_table
+from pdg_bridge._exchange.native.names import decode, decode_all
+from pdg_bridge._exchange.schema import validate
+from pdg_bridge._files import decode as decode_text
+from pdg_bridge._model.names import Name, variable_names
+from pdg_bridge._model.origin import FactorModel, Origin
+from pdg_bridge._model.outline import SourceOutline
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.table import Table
-from pdg_bridge._model.variable import Variable
-from pdg_bridge._model.weights import checked_weight
-
-_SAME_TABLE = 1e-12  # a table that renormalising would move by less is rounding error, and is kept to the bit
+from pdg_bridge._model.variable import DISPLAY_FIELDS, Variable
 
 
 def read(content: bytes) -> PDG:
     """Return the PDG in a file's bytes. The origin is trusted only under a checksum, which shows it is still true."""
-    text = files.decode(content)
-    document = _envelope(text)
+    document = _envelope(decode_text(content))
     pdg = PDG()
-    for item in _list(document["variables"], "'variables'"):
-        record = _record(item, "a variable", ["name", "states"])
-        name = decode(record["name"])
-        if name in pdg.variables:
-            raise FormatError(f"the variable {name!r} is listed twice. Keep one.")
-        pdg.add_variable(name, _names(record["states"], f"the states of {name!r}"))
-    for number, item in enumerate(_list(document["arcs"], "'arcs'"), 1):
-        _add_arc(pdg, item, f"arc {number}")
-    pdg.latents = _names(document.get("latents", []), "'latents'")
+    pdg._variables = _variables(document["variables"])
+    pdg._arcs = [read_arc(pdg, record, f"arcs[{i}]") for i, record in enumerate(document["arcs"], 1)]
+    for i, record in enumerate(document.get("comparisons", []), 1):
+        pdg._comparisons.append(read_comparison(pdg, record, f"comparisons[{i}]"))
+    pdg.latents = decode_all(document.get("latents", []))
+    for i, record in enumerate(document.get("outlines", []), 1):
+        pdg._outlines[decode(record["source"])] = _outline(record, pdg.variables, f"outlines[{i}]")
     if "checksum" not in document:
         warn_of_alike_sources(pdg.sources)
     elif "origin" in document:
@@ -64,91 +56,61 @@ def _envelope(text: str) -> dict[str, Any]:
             "its contents do not match its checksum, so it is damaged or was edited. If the edit is yours, delete the "
             '"checksum" member.'
         )
-    return _record(document, "the file", ["format", "version", "variables", "arcs"], ["latents", "origin", "checksum"])
+    validate(document, members.DOCUMENT, "an object")
+    return document
 
 
-def _add_arc(pdg: PDG, item: Any, where: str) -> None:
-    record = _record(item, where, ["targets", "given", "source", "alpha", "beta", "table"], ["own_alpha"])
-    source = decode(record["source"])
-    targets, given = pdg._ends(_names(record["targets"], where), _names(record["given"], where), source)
-    table = _table(record["table"], pdg._axes(given + targets), where)
-    alpha, beta = _number(record["alpha"], f"alpha in {where}"), _number(record["beta"], f"beta in {where}")
-    own_alpha = None
-    if "own_alpha" in record:
-        own_alpha = checked_weight(_number(record["own_alpha"], f"own_alpha in {where}"), f"own_alpha in {where}")
-    arc = pdg._append(targets, given, table, alpha, beta, source, partial=True)
-    if arc.is_partial and (alpha or own_alpha):
-        raise FormatError(f"{where}, {arc}, leaves entries unstated, so its alpha must be 0.")
-    if not np.abs(np.nan_to_num(arc.table - table)).max() > _SAME_TABLE:
-        arc = replace(arc, table=frozen(table))
-    pdg._arcs[-1] = replace(arc, own_alpha=own_alpha)
+def _variables(records: list[dict[str, Any]]) -> dict[Name, Variable]:
+    variables: dict[Name, Variable] = {}
+    for record in records:
+        name, shown = decode(record["name"]), {key: record[key] for key in DISPLAY_FIELDS if key in record}
+        if name in variables:
+            raise FormatError(f"the variable {name!r} is listed twice. Keep one.")
+        variables[name] = Variable(name, tuple(decode_all(record["states"])), **shown)
+    return variables
 
 
-def _origin(pdg: PDG, item: Any) -> Origin:
-    where = "the origin"
-    record = _record(item, where, ["kind", "name", "encoding", "log_z", "edges", "cliques"], ["factors"])
-    if record["encoding"] not in get_args(Encoding):
-        raise FormatError(f"the encoding of {where} must be one of {listing(get_args(Encoding))}.")
-    edges = [_names(edge, f"an edge of {where}") for edge in _list(record["edges"], f"the edges of {where}")]
-    if any(len(edge) != 2 for edge in edges):
-        raise FormatError(f"each edge of {where} must have two ends.")
+def _outline(record: dict[str, Any], variables: Mapping[Name, Variable], where: str) -> SourceOutline:
+    own = _variables(record["variables"])
+    for name in variable_names(list(own), variables, where):
+        if not set(own[name].states) <= set(variables[name].states):
+            raise FormatError(f"{where} gives {name!r} a state that it does not have in 'variables'.")
+    return SourceOutline(tuple(own.values()), frozenset(variable_names(decode_all(record["latents"]), own, where)))
+
+
+def _origin(pdg: PDG, record: Any) -> Origin:
+    validate(record, members.ORIGIN, "an object", "origin")
+    if any(len(edge) != 2 for edge in record["edges"]):
+        raise FormatError("each edge of the origin must have two ends.")
+    counts, blank_rows = {}, {}
     if "factors" in record:
-        factors = [_factor(pdg, factor) for factor in _list(record["factors"], f"the factors of {where}")]
+        factors = [_factor(pdg, each, f"origin.factors[{i}]") for i, each in enumerate(record["factors"], 1)]
+        for factor, each in zip(factors, record["factors"], strict=True):
+            if "counts" in each and factor.axes:
+                counts[factor.variables[-1]] = each["counts"]
+            if "blank_rows" in each and factor.axes:
+                blank_rows[factor.variables[-1]] = read_marks(
+                    each["blank_rows"], factor.values.shape[:-1], "blank_rows"
+                )
     else:
         factors = [Table(tuple(pdg._axes(arc.variables)), arc.table) for arc in pdg.arcs]
+        counts = {arc.targets[-1]: arc.counts for arc in pdg.arcs if arc.counts is not None}
+        blank_rows = {arc.targets[-1]: arc.blank[..., 0] for arc in pdg.arcs if arc.blank is not None}
     model = FactorModel(
         kind=record["kind"],
         variables=tuple(pdg.variables.values()),
         factors=tuple(factors),
-        edges=tuple((first, second) for first, second in edges),
-        cliques=tuple(tuple(_names(clique, "a clique")) for clique in _list(record["cliques"], "'cliques'")),
+        edges=tuple((decode(first), decode(second)) for first, second in record["edges"]),
+        cliques=tuple(tuple(decode_all(clique)) for clique in record["cliques"]),
         name=decode(record["name"]),
+        description=record.get("description", ""),
+        counts=counts,
+        blank_rows=blank_rows,
     )
-    log_z = None if record["log_z"] is None else _number(record["log_z"], "log_z")
+    log_z = None if record["log_z"] is None else float(record["log_z"])
     return as_origin(checked_model(model), record["encoding"], log_z)
 
 
-def _factor(pdg: PDG, item: Any) -> Table:
-    record = _record(item, "a factor", ["variables", "table"])
-    axes = pdg._axes(variable_names(_names(record["variables"], "a factor"), pdg.variables, "A factor"))
-    return Table(tuple(axes), _table(record["table"], axes, "a factor"))
-
-
-def _record(value: Any, what: str, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise FormatError(f"{what} must be an object, not {reprlib.repr(value)}.")
-    for key in value:
-        if key not in required and key not in optional:
-            raise FormatError(f"{what} has the unknown key {key!r}. {suggestion(key, [*required, *optional])}")
-    if missing := [key for key in required if key not in value]:
-        raise FormatError(f"{what} lacks {listing(missing)}.")
-    return value
-
-
-def _list(value: Any, what: str) -> list[Any]:
-    if not isinstance(value, list):
-        raise FormatError(f"{what}: expected a list, and found {reprlib.repr(value)}.")
-    return value
-
-
-def _names(value: Any, what: str) -> list[Name]:
-    return [decode(name) for name in _list(value, what)]
-
-
-def _number(value: Any, what: str) -> float:
-    if value in ("inf", "-inf") or type(value) is float or (type(value) is int and value.bit_length() < 1024):
-        return float(value)
-    raise FormatError(f'{what} is {reprlib.repr(value)}, and must be a number. An infinite beta is "inf".')
-
-
-def _table(value: Any, axes: Sequence[Variable], where: str) -> Floats:
-    entries = _list(value, f"the table of {where}")
-    shape = [axis.size for axis in axes]
-    if len(entries) != math.prod(shape):
-        raise FormatError(
-            f"the table of {where} has {len(entries)} entries, and needs {math.prod(shape)} in one flat list, for "
-            f"{[axis.name for axis in axes]}."
-        )
-    if set(map(type, entries)) != {float}:
-        entries = [math.nan if entry is None else _number(entry, f"an entry in {where}") for entry in entries]
-    return np.array(entries, dtype=np.float64).reshape(shape)
+def _factor(pdg: PDG, record: dict[str, Any], where: str) -> Table:
+    axes = pdg._axes(variable_names(decode_all(record["variables"]), pdg.variables, where))
+    return Table(tuple(axes), read_table(record["table"], axes, f"{where}.table"))

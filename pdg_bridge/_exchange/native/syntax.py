@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import re
 from typing import Any, NoReturn
 
@@ -12,7 +13,7 @@ from pdg_bridge._limits import NESTING_LIMIT
 from pdg_bridge._model.names import first_repeat
 
 FORMAT = "pdg-bridge"
-VERSION = 1
+VERSION = 2
 
 _NOT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++', re.DOTALL)
 
@@ -34,6 +35,11 @@ def parse(text: str) -> Any:
         raise
     except ValueError as error:
         raise FormatError(f"it is not JSON, or is cut short or damaged. {error}.") from None
+
+
+def number(value: float | None) -> float | str | None:
+    """Return a number as strict JSON holds it: an infinite one is a string."""
+    return str(value) if value is not None and math.isinf(value) else value
 
 
 def checksum(text: str) -> str:

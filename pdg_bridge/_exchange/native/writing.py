@@ -1,16 +1,18 @@
 """A PDG as JSON."""
 
 import json
-import math
-from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from pdg_bridge._exchange.native import syntax
-from pdg_bridge._exchange.native.names import encode, encode_set
-from pdg_bridge._model.arc import Arc
-from pdg_bridge._model.names import Name
+from pdg_bridge._exchange.native.arcs import arc_record, comparison_record
+from pdg_bridge._exchange.native.names import encode, encode_all, encode_set
 from pdg_bridge._model.origin import Origin
+from pdg_bridge._model.outline import outline_of
 from pdg_bridge._model.pdg import PDG
+from pdg_bridge._model.table import Table
+from pdg_bridge._model.variable import Variable, display_fields
 
 
 def write(pdg: PDG) -> str:
@@ -18,9 +20,11 @@ def write(pdg: PDG) -> str:
     document: dict[str, Any] = {
         "format": syntax.FORMAT,
         "version": syntax.VERSION,
-        "variables": [{"name": encode(each.name), "states": _names(each.states)} for each in pdg.variables.values()],
-        "arcs": [_arc(arc) for arc in pdg.arcs],
+        "variables": [_variable(variable) for variable in pdg.variables.values()],
+        "arcs": [arc_record(arc) for arc in pdg.arcs],
+        "comparisons": [comparison_record(comparison) for comparison in pdg.comparisons],
         "latents": encode_set(pdg.latents),
+        "outlines": _outlines(pdg),
     }
     if (origin := pdg.origin) is not None:
         document["origin"] = _origin(origin)
@@ -40,25 +44,20 @@ def _compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
 
-def _names(names: Iterable[Name]) -> list[Any]:
-    return [encode(name) for name in names]
+def _variable(variable: Variable) -> dict[str, Any]:
+    return {"name": encode(variable.name), "states": encode_all(variable.states), **display_fields(variable)}
 
 
-def _number(value: float | None) -> float | str | None:
-    return str(value) if value is not None and math.isinf(value) else value
-
-
-def _arc(arc: Arc) -> dict[str, Any]:
-    entries = arc.table.ravel().tolist()
-    return {
-        "targets": _names(arc.targets),
-        "given": _names(arc.given),
-        "source": encode(arc.source),
-        "alpha": arc.alpha,
-        **({} if arc.own_alpha is None else {"own_alpha": arc.own_alpha}),
-        "beta": _number(arc.beta),
-        "table": [None if math.isnan(entry) else entry for entry in entries] if arc.is_partial else entries,
-    }
+def _outlines(pdg: PDG) -> list[dict[str, Any]]:
+    """Return the outlines of those sources whose own variables differ from the PDG's."""
+    records = []
+    for source in pdg._outlines:
+        own = pdg._own_variables(source)
+        common = outline_of(source, pdg.arcs, pdg.variables, pdg.latents)
+        variables = [_variable(variable) for variable in own.variables]
+        if own != common or variables != [_variable(variable) for variable in common.variables]:
+            records.append({"source": encode(source), "variables": variables, "latents": encode_set(own.latents)})
+    return records
 
 
 def _origin(origin: Origin) -> dict[str, Any]:
@@ -66,13 +65,20 @@ def _origin(origin: Origin) -> dict[str, Any]:
         "kind": origin.kind,
         "name": encode(origin.name),
         "encoding": origin.encoding,
-        "log_z": _number(origin.log_z),
-        "edges": [_names(edge) for edge in origin.edges],
-        "cliques": [_names(clique) for clique in origin.cliques],
+        "log_z": syntax.number(origin.log_z),
+        "edges": [encode_all(edge) for edge in origin.edges],
+        "cliques": [encode_all(clique) for clique in origin.cliques],
     }
     if (origin.kind, origin.encoding) != ("bayesian_network", "network"):  # whose factors are the arcs themselves
-        record["factors"] = [
-            {"variables": _names(factor.variables), "table": factor.values.ravel().tolist()}
-            for factor in origin.factors
-        ]
+        record["factors"] = [_factor(factor, origin) for factor in origin.factors]
+    return record | ({"description": origin.description} if origin.description else {})
+
+
+def _factor(factor: Table, origin: Origin) -> dict[str, Any]:
+    record = {"variables": encode_all(factor.variables), "table": factor.values.ravel().tolist()}
+    for child in factor.variables[-1:]:
+        if child in origin.counts:
+            record["counts"] = np.ravel(origin.counts[child]).tolist()
+        if child in origin.blank_rows:
+            record["blank_rows"] = np.flatnonzero(origin.blank_rows[child]).tolist()
     return record
