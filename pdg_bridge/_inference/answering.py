@@ -1,14 +1,14 @@
 """What stands behind every query: reading its arguments, choosing its engine, and refusing impossible evidence."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from pdg_bridge._cases import Cases
-from pdg_bridge._errors import ImpossibleEvidenceError, ModelError, NoCompromiseError
+from pdg_bridge._errors import AccuracyWarning, ImpossibleEvidenceError, ModelError, NoCompromiseError
 from pdg_bridge._inference import batches, groups
 from pdg_bridge._inference.engine import Engine
 from pdg_bridge._inference.findings import NO_FINDINGS, Findings, read_findings
@@ -17,6 +17,8 @@ from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._model.names import Name, variable_names
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
+from pdg_bridge._model.warning import warn
+from pdg_bridge._model.wording import counted
 
 if TYPE_CHECKING:
     from pdg_bridge._model.pdg import PDG
@@ -96,12 +98,17 @@ class Answerer:
 
     def _accepted(self, answer: Answer | None, findings: Findings) -> Answer:
         """Return an answer, unless its findings are impossible or ruled out."""
-        if answer is None or (
-            self._trend
-            and self._trend.falling(self._engine.log_probability(findings), self._earlier.log_probability(findings))
-        ):
+        if answer is None or (self._trend and self._log_probability(findings) == -math.inf):
             raise ImpossibleEvidenceError(self._refusal(findings))
         return answer
+
+    def _log_probability(self, findings: Findings) -> float:
+        """Return log P(findings) without their `log_scale`, or -inf if they are ruled out."""
+        value = min(self._engine.log_probability(findings), 0.0)
+        if not self._trend:
+            return value
+        earlier = self._earlier.log_probability(findings)
+        return float(_judged(self._trend, value, earlier, lambda _: findings.describe(self._axes)))
 
     def _refusal(self, findings: Findings) -> str:
         evidence = findings.describe(self._axes)
@@ -120,12 +127,22 @@ class Answerer:
             "source's zero or too small a gamma can cause this: merge with smoothing, or solve with a larger gamma."
         )
 
-    def _log_probabilities(self, columns: tuple[int, ...], codes: Ints, n_jobs: int | None, progress: bool) -> Floats:
+    def _log_probabilities(
+        self,
+        columns: tuple[int, ...],
+        codes: Ints,
+        n_jobs: int | None,
+        progress: bool,
+        place: Callable[[int], str] = "row {}".format,
+    ) -> Floats:
+        def which(rows: Ints) -> str:
+            return f"of {counted(len(rows), 'case')}, the first in {place(int(rows[0]))},"
+
         def ask(engine: Engine) -> Floats:
             return batches.run(batches.Batch(engine, "probability", columns, (), codes), codes, n_jobs, progress)[0]
 
         values = np.minimum(ask(self._engine), 0.0)
-        return np.where(self._trend.falling(values, ask(self._earlier)), -math.inf, values) if self._trend else values
+        return _judged(self._trend, values, ask(self._earlier), which) if self._trend else values
 
     def _answers(
         self, question: batches.Question, cases: Cases, scope: tuple[int, ...], n_jobs: int | None, progress: bool
@@ -134,7 +151,7 @@ class Answerer:
         batch = batches.Batch(self._engine, question, columns, scope, codes)
         weights, answers = batches.run(batch, codes, n_jobs, progress)
         if self._trend:
-            weights = self._log_probabilities(columns, codes, n_jobs, progress)
+            weights = self._log_probabilities(columns, codes, n_jobs, progress, cases.sheet.place)
         if len(impossible := np.flatnonzero(weights == -math.inf)):
             refusal = self._refusal(batches.case_findings(columns, codes[impossible[0]]))
             place = cases.sheet.place(int(impossible[0]))
@@ -143,3 +160,15 @@ class Answerer:
                 f"each such row ({len(impossible)} of {len(codes)})."
             )
         return answers
+
+
+def _judged(trend: Trend, log_now: Any, log_earlier: Any, describe: Callable[[Ints], str]) -> Floats:
+    """Return log probabilities with -inf for those that are falling. Warn once of any that have not settled."""
+    if len(unsettled := np.flatnonzero(trend.unsettled(log_now, log_earlier))):
+        warn(
+            f"The probability of the evidence {describe(unsettled)} had not settled when the solve ended, so answers "
+            "that are given it may be off. It is too rare for the solver to resolve, or at gamma='0+' lies in a "
+            "near-tie, which a positive gamma settles.",
+            AccuracyWarning,
+        )
+    return np.where(trend.falling(log_now, log_earlier), -math.inf, log_now)

@@ -219,10 +219,7 @@ class Distribution(Answerer):
         if do is not None:
             return self._after(do).log_probability(evidence, likelihood=likelihood)
         findings = self._given(evidence, likelihood)
-        value = self._engine.log_probability(findings)
-        if self._trend and self._trend.falling(value, self._earlier.log_probability(findings)):
-            return -math.inf
-        return min(value, 0.0) + findings.log_scale
+        return self._log_probability(findings) + findings.log_scale
 
     def sample(
         self,
@@ -370,7 +367,9 @@ class Distribution(Answerer):
 
         cases = query_cases(cases, self._by_name)
         self._before_predicting()
-        values = self._after(do)._log_probabilities(cases.columns(self._numbers), cases.codes, n_jobs, progress)
+        values = self._after(do)._log_probabilities(
+            cases.columns(self._numbers), cases.codes, n_jobs, progress, cases.sheet.place
+        )
         return pd.Series(values, index=cases.index, name="log_probability")
 
     def _after(self, do: Evidence) -> "Distribution":

@@ -77,7 +77,7 @@ def _clash(objective: Objective, numbers: list[int]) -> str:
     these = "this hard statement" if len(numbers) == 1 else "these hard statements together"
     return "\n".join(
         [
-            f"No tables were found on the graph of {host.source!r} that meet {these}:",
+            f"No tables were found on the host's graph that meet {these}:",
             *(f"  {title}" for title in titles),
             (f"The tables of {listing(frozen)} are frozen. Free one, or soften" if frozen else "Soften")
             + " a statement by giving it cases= in place of an infinite beta. The graph and its zeros also limit what "

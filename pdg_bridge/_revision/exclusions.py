@@ -40,5 +40,5 @@ def exclusions(objective: Objective, zeros: Zeros) -> tuple[list[Exclusion], str
         return found, None
     return (
         found,
-        f"The zeros of {host.source!r} rule out {'; '.join(parts)}. What is impossible was left out. {_ADVICE}",
+        f"The host's zeros rule out {'; '.join(parts)}. What is impossible was left out. {_ADVICE}",
     )

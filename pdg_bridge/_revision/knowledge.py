@@ -59,8 +59,8 @@ def read_knowledge(pdg: PDG, host: Host, cases: Mapping[Name, float]) -> Knowled
 def no_network_count(source: Name) -> ModelError:
     """Return the error for a network that is neither hard nor counted."""
     return ModelError(
-        f"The source {source!r} does not say how many cases it is worth, so it cannot be weighed against the rest. "
-        f"Pass cases={{{source!r}: 1000}}, say, to revise or to merge."
+        f"{'The network' if source is None else f'The source {source!r}'} does not say how many cases it is worth, so "
+        f"it cannot be weighed against the rest. Pass cases={{{source!r}: 1000}}, say, to revise."
     )
 
 

@@ -67,14 +67,12 @@ def _worth(tables: list[Arc], cases: float | None) -> list[Arc]:
 
 
 def _is_link(arc: Arc, tables: Sequence[Arc]) -> bool:
-    return (
-        arc.is_hard
-        and not is_table(arc)
-        and arc.condition is None
-        and len(arc.given) == len(arc.targets) == 1
-        and any(table.targets == arc.targets for table in tables)
-        and any(table.targets == arc.given and arc.targets[0] in table.given for table in tables)
-    )
+    """A link is a hard function from F to C, in a source whose tables are P(C | S) and P(F | S, C)."""
+    if not arc.is_hard or is_table(arc) or not len(arc.given) == len(arc.targets) == 1:
+        return False
+    parents = {table.targets: set(table.given) for table in tables}
+    chained = arc.targets in parents and parents.get(arc.given) == {*parents[arc.targets], *arc.targets}
+    return chained and bool((np.nan_to_num(arc.table).max(axis=1) == 1).all())
 
 
 def _without_coarse_parent(arc: Arc, link: Arc) -> Arc:

@@ -3,6 +3,7 @@
 import math
 import pickle
 import tracemalloc
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -110,6 +111,26 @@ def test_evidence_that_is_still_falling_is_ruled_out(route):
     ):
         with pytest.raises(pb.ImpossibleEvidenceError, match=r"rules out.*positive gamma"):
             ask()
+
+
+def test_evidence_that_has_not_settled_gets_one_warning():
+    def point(rare, **options):
+        return star([1 - rare, rare], [[[0.5, 0.5], [0.1, 0.9]]], **options)
+
+    model = point(1e-8, trend=Trend(point(2e-8)._network, 0.1))
+    cases = pd.DataFrame({0: [0, 1, 1]}, index=list("abc"))
+    for ask, words in (
+        (lambda: model.query(1, {0: 1}), "0=1"),
+        (lambda: model.probability({0: 1}), "0=1"),
+        (lambda: model.posteriors(cases), "2 cases, the first in row 'b'"),
+        (lambda: model.log_probabilities(cases), "2 cases, the first in row 'b'"),
+    ):
+        with pytest.warns(pb.AccuracyWarning, match=words) as caught:
+            ask()
+        assert len(caught) == 1
+    with warnings.catch_warnings(action="error"):
+        model.marginals()
+        model.query(1, {0: 0})
 
 
 def test_answers_do_not_depend_on_threads_history_or_pickling():
