@@ -25,6 +25,7 @@ from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
 from pdg_bridge._pickles import offer_old_names as _offer_old_names
 from pdg_bridge._reports import Report, WhatIf, leave_one_out, sweep
+from pdg_bridge._revision import Revision, RevisionReport, revise
 from pdg_bridge._significance import Significance, significance
 from pdg_bridge._solution import Gradient, Iterations, Plan, Solution, plan, solve
 
@@ -49,6 +50,8 @@ __all__ = [
     "PDGWarning",
     "Plan",
     "Report",
+    "Revision",
+    "RevisionReport",
     "Significance",
     "Solution",
     "Table",
@@ -63,6 +66,7 @@ __all__ = [
     "load",
     "merge",
     "plan",
+    "revise",
     "save",
     "significance",
     "solve",
