@@ -7,6 +7,7 @@ What remains is the *core*. There the population is any distribution on a clique
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,8 +25,18 @@ from pdg_bridge._trees.tree import clique_tree
 _LEAST_MASS = 1e-200  # keeps quotients of masses finite
 _CURVATURE_DRAWS = 24  # estimate each logit's curvature to about 30%, which is enough to scale it
 _LEAST_CURVATURE = 0.5  # in cases: about what one case adds to a cell that had none
-_SETTLED, _MOST_STEPS = 1e-4, 2_000  # the fit to the real sample stops at a step that gains fewer nats than this
-_NEARLY_SETTLED, _MOST_SIMULATED_STEPS = 0.01, 200  # stopping a simulation's fit early only makes the test cautious
+
+
+class _Stop(NamedTuple):
+    """A fit ends after `steps`, or at a step that gains less than `nats` plus a `share` of what is left."""
+
+    nats: float
+    share: float
+    steps: int
+
+
+_CAREFUL = _Stop(1e-3, 1e-8, 2_000)  # for the real sample
+_QUICK = _Stop(1e-2, 3e-3, 200)  # for a simulation, whose deviance is left a few percent high: that errs on caution
 
 
 class Pool:
@@ -97,22 +108,22 @@ class _Core:
         self.cells, entries = tree.cells, tree.cells + ledger.cells
         self._passes = passes_for(tree, scopes, np.arange(entries), entries)
         shapes = map(tree.shape, tree.cliques)
-        self._widths = np.concatenate([np.full(math.prod(shape[:-1]), shape[-1]) for shape in shapes])
-        self._row_starts = np.cumsum(self._widths) - self._widths
+        widths = np.concatenate([np.full(math.prod(shape[:-1]), shape[-1]) for shape in shapes])
+        self._row_starts, self._row_of_cell = np.cumsum(widths) - widths, np.repeat(np.arange(len(widths)), widths)
         self._logits, self._scale = np.zeros(0), np.zeros(0)
 
     def settle(self, tally: Tally) -> list[Conditional]:
         if not self._logits.size:
             self._logits = self._first_guess(tally)
             self._scale = self._scales(tally)
-            self._logits = self._minimise(tally, _NEARLY_SETTLED, _MOST_SIMULATED_STEPS)
+            self._logits = self._minimise(tally, _QUICK)
         self._scale = self._scales(tally)
-        self._logits = self._minimise(tally, _SETTLED, _MOST_STEPS)
+        self._logits = self._minimise(tally, _CAREFUL)
         tables = self._calibrate(self._logits)[1].tables()
         return [Conditional(c[:-1], c[-1:], table) for c, table in zip(self._tree.cliques, tables, strict=True)][::-1]
 
     def fit(self, tally: Tally) -> Floats:
-        mu = self._calibrate(self._minimise(tally, _NEARLY_SETTLED, _MOST_SIMULATED_STEPS))[1]
+        mu = self._calibrate(self._minimise(tally, _QUICK))[1]
         return self._ledger.conditional(self._masses(mu))
 
     def _first_guess(self, tally: Tally) -> Floats:
@@ -141,12 +152,12 @@ class _Core:
             squares += self._gradient(tables, mu, (noise - p * ledger.own_row_totals(noise)) / masses) ** 2
         return np.sqrt(squares / _CURVATURE_DRAWS + 0.1 * np.median(cases) * mu.mass[: self.cells] + _LEAST_CURVATURE)
 
-    def _minimise(self, tally: Tally, gain: float, steps: int) -> Floats:
+    def _minimise(self, tally: Tally, stop: _Stop) -> Floats:
         from scipy.optimize import minimize
 
         ledger = self._ledger
         cases = ledger.own_row_totals(tally.counts)
-        offset = 1e6  # scipy's test on the gain is relative: this makes it absolute
+        offset = stop.nats / stop.share  # scipy's test on the gain is only relative
 
         def cost(step: Floats) -> tuple[float, Floats]:
             tables, mu = self._calibrate(self._logits + step / self._scale)
@@ -159,12 +170,13 @@ class _Core:
                 total += nats
             return offset + total, self._gradient(tables, mu, slopes / masses) / self._scale
 
-        options = {"ftol": gain / offset, "gtol": math.sqrt(gain) / 10, "maxiter": steps}
+        options = {"ftol": stop.share, "gtol": math.sqrt(stop.nats) / 10, "maxiter": stop.steps, "maxcor": 5}
         found = minimize(cost, np.zeros(self.cells), jac=True, method="L-BFGS-B", options=options)
         return self._logits + found.x / self._scale
 
     def _calibrate(self, logits: Floats) -> tuple[Floats, Calibration]:
-        logs = logits - np.repeat(np.logaddexp.reduceat(logits, self._row_starts), self._widths)
+        logs = logits - np.maximum.reduceat(logits, self._row_starts)[self._row_of_cell]
+        logs -= np.log(np.bincount(self._row_of_cell, np.exp(logs)))[self._row_of_cell]
         return np.exp(logs), self._passes.calibrate(np.concatenate([logs, np.zeros(self._ledger.cells)]))
 
     def _masses(self, mu: Calibration) -> Floats:
@@ -174,4 +186,4 @@ class _Core:
         """Turn the slopes of a cost in the entries' masses into its gradient in the logits."""
         values = np.concatenate([np.zeros(self.cells), self._ledger.into_cells(slopes)])
         gradient = mu.covariance().product(values)[: self.cells]
-        return gradient - tables * np.repeat(np.add.reduceat(gradient, self._row_starts), self._widths)
+        return gradient - tables * np.bincount(self._row_of_cell, gradient)[self._row_of_cell]
