@@ -1,21 +1,22 @@
 """Solving a PDG again and again: without each source, or over a range of a source's beta or of gamma."""
 
 import math
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pdg_bridge._errors import AccuracyWarning, ConvergenceError, ImpossibleEvidenceError, LimitError, ModelError
+from pdg_bridge._limits import MEMORY_LIMIT
 from pdg_bridge._model.arrays import frozen
 from pdg_bridge._model.names import Name, listing, variable_names
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.table import Table
+from pdg_bridge._model.warning import warn, without_advice
 from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
 from pdg_bridge._progress import progress_bar
-from pdg_bridge._reports.subsets import restricted
 from pdg_bridge._reports.what_if_result import LEFT_OUT, NOTHING, WhatIf
+from pdg_bridge._significance.held_out import HeldOutCases, HeldOutScore
 from pdg_bridge._solution import Solution, solve
 
 
@@ -24,7 +25,7 @@ class _Question(NamedTuple):
     evidence: dict[Name, Name]
 
 
-class _Case(NamedTuple):
+class _Point(NamedTuple):
     value: Any
     pdg: PDG
     gamma: Gamma
@@ -37,15 +38,49 @@ def leave_one_out(
     gamma: Gamma = "0+",
     query: Name | Iterable[Name] | None = None,
     evidence: Mapping[Name, Name] | None = None,
+    data: Any = None,
+    target: Name | Iterable[Name] | None = None,
+    weights: Any = None,
+    rename: Mapping[Name, Name] | None = None,
+    states: Mapping[Name, Mapping[Name, Name]] | None = None,
+    missing: Collection[Name] | None = None,
     **options: Any,
 ) -> WhatIf:
-    """Solve the whole PDG, and then without each source in turn. `options` go to `solve`.
+    """Solve the whole PDG, and then without each source in turn.
 
     A source takes with it the variables that no other mentions, and alpha that it shared is shared afresh.
+
+    Args:
+        pdg: The sources.
+        gamma: The weight of the dependences, in every solve.
+        query: Variables whose joint table to give at each point.
+        evidence: What is observed, for that query.
+        data: Held-out cases, as a DataFrame or the path of a file, on which to score each point.
+        target: The variables to predict from the rest of each case. By default the whole case is scored.
+        weights: The column that holds the cases' weights, or a weight for each row.
+        rename: Maps the data's columns to variables.
+        states: Maps a variable's values in the data to its states.
+        missing: The values that mean "missing", in place of the usual marks.
+        **options: For `solve`.
+
+    Returns:
+        The inconsistency, the query's answer and the held-out scores at each point. A solve that fails gives NaN and
+        an AccuracyWarning, and the other points are kept.
+
+    Raises:
+        ModelError: An argument is not valid, or the PDG holds a comparison, which only `revise` takes.
+
+    Example:
+        >>> merged = pb.merge({"clinic": pb.load("examples/clinic.bif"), "registry": pb.load("examples/registry.bif")})
+        >>> pb.leave_one_out(merged).inconsistency.round(3).tolist()
+        [0.04, 0.0, 0.0]
     """
     question = _question(pdg, query, evidence, "leave_one_out")
-    cases = [_Case(NOTHING, pdg, gamma), *(_Case(source, _without(pdg, source), gamma) for source in pdg.sources)]
-    return _run(LEFT_OUT, None, cases, pdg, question, options)
+    held_out = _held_out(
+        pdg, data, "leave_one_out", target, weights=weights, rename=rename, states=states, missing=missing
+    )
+    points = [_Point(NOTHING, pdg, gamma), *(_Point(source, _without(pdg, source), gamma) for source in pdg.sources)]
+    return _run(LEFT_OUT, None, points, pdg, question, held_out, options)
 
 
 def sweep(
@@ -56,27 +91,58 @@ def sweep(
     gamma: Gamma | Iterable[Gamma] = "0+",
     query: Name | Iterable[Name] | None = None,
     evidence: Mapping[Name, Name] | None = None,
+    data: Any = None,
+    target: Name | Iterable[Name] | None = None,
+    weights: Any = None,
+    rename: Mapping[Name, Name] | None = None,
+    states: Mapping[Name, Mapping[Name, Name]] | None = None,
+    missing: Collection[Name] | None = None,
     **options: Any,
 ) -> WhatIf:
-    """Solve for each of several values of a source's beta, or of gamma. `options` go to `solve`.
-
-    - `sweep(pdg, source="clinic", beta=[0.5, 1, 2])` multiplies that source's betas, as `merge` does. A factor of 0
-      leaves the source out, and math.inf makes it hard.
-    - `sweep(pdg, gamma=["0+", 0.1, 1])` varies gamma.
+    """Solve for each of several values of a source's beta, or of gamma.
 
     Each solve starts from the last, so a sweep is quickest with its values in order.
+
+    Args:
+        pdg: The sources.
+        source: The one whose betas to vary.
+        beta: Factors that multiply that source's betas, as in `merge`. 0 leaves it out, and math.inf makes it hard.
+        gamma: A list of values to try or, with `beta`, the one to use.
+        query: Variables whose joint table to give at each point.
+        evidence: What is observed, for that query.
+        data: Held-out cases, as a DataFrame or the path of a file, on which to score each point.
+        target: The variables to predict from the rest of each case. By default the whole case is scored.
+        weights: The column that holds the cases' weights, or a weight for each row.
+        rename: Maps the data's columns to variables.
+        states: Maps a variable's values in the data to its states.
+        missing: The values that mean "missing", in place of the usual marks.
+        **options: For `solve`.
+
+    Returns:
+        The inconsistency, the query's answer and the held-out scores at each point. A solve that fails gives NaN and
+        an AccuracyWarning, and the other points are kept.
+
+    Raises:
+        ModelError: An argument is not valid, or the PDG holds a comparison, which only `revise` takes.
+
+    Example:
+        >>> clinic, registry = pb.load("examples/clinic.bif"), pb.load("examples/registry.bif")
+        >>> merged, held_out = pb.merge({"clinic": clinic, "registry": registry}), pb.solve(clinic).sample(500, seed=1)
+        >>> pb.sweep(merged, source="clinic", beta=[1, 10], gamma=1, data=held_out).best
+        10.0
     """
     question = _question(pdg, query, evidence, "sweep")
+    held_out = _held_out(pdg, data, "sweep", target, weights=weights, rename=rename, states=states, missing=missing)
     if beta is None and source is None and (gammas := _several(gamma)):
-        cases = [_Case(checked_gamma(value), pdg, value) for value in gammas]
-        return _run("gamma", None, cases, pdg, question, options)
+        points = [_Point(checked_gamma(value), pdg, value) for value in gammas]
+        return _run("gamma", None, points, pdg, question, held_out, options)
     if (factors := _several(beta)) and not _several(gamma):
         fixed = checked_gamma(gamma)
-        cases = [
+        points = [
             _scaled(pdg, source, checked_weight(factor, "sweep: a value of beta", infinite=True), fixed)
             for factor in factors
         ]
-        return _run("beta", source, cases, pdg, question, options)
+        return _run("beta", source, points, pdg, question, held_out, options)
     raise ModelError(
         "sweep varies one thing, over a list of values. Write sweep(pdg, source=..., beta=[0.5, 1, 2]) with one of "
         f"the sources {listing(pdg.sources)}, or sweep(pdg, gamma=['0+', 0.1, 1])."
@@ -101,51 +167,87 @@ def _question(pdg: PDG, query: Any, evidence: Any, where: str) -> _Question:
     return question
 
 
+def _held_out(pdg: PDG, data: Any, where: str, target: Any, **reading: Any) -> HeldOutCases | None:
+    if data is not None:
+        return HeldOutCases(pdg, data, target, reading, where)
+    if given := [key for key, value in {"target": target, **reading}.items() if value is not None]:
+        raise ModelError(f"{where}: {given[0]}= describes held-out cases, and there are none. Pass them as data=.")
+    return None
+
+
 def _without(pdg: PDG, source: Name) -> PDG:
     rest = pdg.copy()
     rest.remove_source(source)
-    gone = {name for arc in pdg.arcs for name in arc.variables} - {name for arc in rest.arcs for name in arc.variables}
-    return restricted(rest, (name for name in rest.variables if name not in gone), rest.arcs)
+    gone = _mentioned(pdg) - _mentioned(rest)
+    rest.latents = list(rest.latents - gone)
+    rest._variables = {name: variable for name, variable in rest.variables.items() if name not in gone}
+    return rest
 
 
-def _scaled(pdg: PDG, source: Name, factor: float, gamma: Gamma) -> _Case:
+def _mentioned(pdg: PDG) -> set[Name]:
+    return {name for statement in (*pdg.arcs, *pdg.comparisons) for name in statement.variables}
+
+
+def _order_for(pdg: PDG, order: Sequence[Name] | None) -> list[Name] | None:
+    """Fit an elimination order to one point, which may lack some variables and have others in its core."""
+    if order is None:
+        return None
+    listed = set(order)
+    return [name for name in pdg.variables if name not in listed] + [name for name in order if name in pdg.variables]
+
+
+def _scaled(pdg: PDG, source: Name, factor: float, gamma: Gamma) -> _Point:
     if factor == 0:
-        return _Case(factor, _without(pdg, source), gamma, "the source is left out")
+        return _Point(factor, _without(pdg, source), gamma, "the source is left out")
     scaled = pdg.copy()
     scaled.scale_source(source, factor)
-    return _Case(factor, scaled, gamma)
+    return _Point(factor, scaled, gamma)
 
 
 def _run(
-    parameter: str, source: Name, cases: Sequence[_Case], pdg: PDG, question: _Question, options: dict[str, Any]
+    parameter: str,
+    source: Name,
+    points: Sequence[_Point],
+    pdg: PDG,
+    question: _Question,
+    held_out: HeldOutCases | None,
+    options: dict[str, Any],
 ) -> WhatIf:
-    """Solve each case from the last that had a compromise. One that fails gets NaN and a note, and the rest go on."""
-    last = options.pop("warm_start", None)
-    inconsistency, answers, notes = np.full(len(cases), math.nan), [], []
-    with progress_bar(len(cases), "What if", show=options.get("progress", True)) as bar:
-        for i, case in enumerate(cases):
+    """Solve each point from the last that had a compromise. One that fails gets NaN and a note, and the rest go on."""
+    last, order = options.pop("warm_start", None), options.pop("order", None)
+    order = None if order is None else variable_names(order, pdg.variables, "order")
+    inconsistency, answers, notes = np.full(len(points), math.nan), [], []
+    scores = [HeldOutScore(math.nan, math.nan)] * len(points)
+    with progress_bar(len(points), "What if", show=options.get("progress", True)) as bar, without_advice():
+        for i, point in enumerate(points):
             try:
-                solution = solve(case.pdg, case.gamma, warm_start=last, **options)
+                solution = solve(point.pdg, point.gamma, warm_start=last, order=_order_for(point.pdg, order), **options)
             except (ConvergenceError, LimitError) as error:
-                warnings.warn(f"Not solved with {parameter} = {case.value!r}. {error}", AccuracyWarning, stacklevel=3)
+                warn(f"Not solved with {parameter} = {point.value!r}. {error}", AccuracyWarning)
                 answer, remarks = None, [f"not solved: {error}"]
             else:
                 inconsistency[i] = solution.inconsistency
-                last = solution if solution.inconsistency < math.inf else last
+                if solution.inconsistency < math.inf:
+                    last, scores[i] = solution, held_out.score(solution) if held_out else scores[i]
                 answer, problem = _answer(solution, question)
-                remarks = [problem, "" if solution.convex else "may not be the global optimum"]
+                remarks = [problem, "" if solution.convex else "may not be the global optimum", scores[i].note]
             answers.append(answer)
-            notes.append("; ".join(filter(None, [case.note, *remarks])))
+            notes.append("; ".join(filter(None, [point.note, *remarks])))
             bar.update()
+    baselines = held_out.baselines(last._memory_limit if last else MEMORY_LIMIT) if held_out else []
     return WhatIf(
         parameter=parameter,
         source=source,
-        values=tuple(case.value for case in cases),
+        values=tuple(point.value for point in points),
         inconsistency=frozen(inconsistency),
         query=tuple(pdg.variables[name] for name in question.variables),
         evidence=question.evidence,
         answers=tuple(answers),
         notes=tuple(notes),
+        log_loss=frozen(np.array([score.log_loss for score in scores])) if held_out else None,
+        ruled_out=frozen(np.array([score.ruled_out for score in scores])) if held_out else None,
+        baselines=tuple((name, *score) for name, score in baselines),
+        target=held_out.target if held_out else (),
     )
 
 

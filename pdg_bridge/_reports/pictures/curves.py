@@ -1,4 +1,4 @@
-"""A what-if study: the inconsistency and a query's probabilities, against what was varied."""
+"""A what-if study: the inconsistency, a query's probabilities and the held-out log loss, against what was varied."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 
 from pdg_bridge._errors import ModelError
 from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.wording import percentage
 from pdg_bridge._reports.pictures.canvas import (
     COLOURS,
     FONT_SIZE,
@@ -37,18 +38,22 @@ class Curves(NamedTuple):
     events: Sequence[str]
     probabilities: Floats  # a row for each point, and a column for each event
     notes: Sequence[str]
+    log_loss: Floats | None
+    ruled_out: Floats | None
+    baselines: Sequence[tuple[str, float, float, str]]  # a name, its log loss and its share ruled out
 
 
 def draw_curves(curves: Curves, axes: "Axes | Sequence[Axes] | None") -> "tuple[Axes, ...]":
-    """Draw a panel for the inconsistency and one for the query, or only the last of them on a single Axes."""
+    """Draw a panel each for the inconsistency, the query and the log loss, or the last of them on too few Axes."""
     panels = [_draw_inconsistency, _draw_query] if curves.events else [_draw_inconsistency]
+    panels += [] if curves.log_loss is None else [_draw_log_loss]
     if axes is None:
         figure = Canvas(None).figure(7, 0.4 + _PANEL_INCHES * len(panels))
         targets = tuple(figure.subplots(len(panels), sharex=True, squeeze=False).flat)
     else:
         targets = tuple(np.ravel(np.array(axes, dtype=object)))
     if not 1 <= len(targets) <= len(panels):
-        raise ModelError(f"plot got {len(targets)} Axes. Give one, or two if there is a query.")
+        raise ModelError(f"plot got {len(targets)} Axes. Give one for each panel, of which there are {len(panels)}.")
     for ax, draw in zip(targets, panels[-len(targets) :], strict=True):
         draw(ax, _horizontal(ax, curves), curves)
         tidy(ax, "y")
@@ -95,6 +100,24 @@ def _draw_query(ax: "Axes", places: Floats, curves: Curves) -> None:
     ax.set_ylabel("probability", fontsize=FONT_SIZE)
     ax.set_title(literal(curves.question, 80), fontsize=FONT_SIZE, loc="left")
     add_legend(ax, handles, [curves.events[i] for i in shown], loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def _draw_log_loss(ax: "Axes", places: Floats, curves: Curves) -> None:
+    """Draw each point's log loss, and a level line for the best baselines. Mark all that rule cases out."""
+    assert curves.log_loss is not None
+    assert curves.ruled_out is not None
+    style = {"color": "dimgrey", "marker": "o"}
+    handles, names = _draw_series(ax, places, curves, curves.log_loss[:, None], [style]), ["compromise"]
+    for place, loss, share in zip(places, curves.log_loss, curves.ruled_out, strict=True):
+        if share > 0 and np.isfinite(loss):
+            offset: dict[str, Any] = {"xytext": (4, 4), "textcoords": "offset points", "fontsize": FONT_SIZE - 1}
+            ax.annotate(f"rules out {percentage(share)}", (place, loss), **offset)
+    ranked = sorted((row for row in curves.baselines if np.isfinite(row[1])), key=lambda row: (row[2], row[1]))
+    for (name, loss, share, _), colour in zip(ranked, COLOURS, strict=False):
+        handles.append(ax.axhline(loss, color=colour, linestyle="--", linewidth=1))
+        names.append(f"{name} (rules out {percentage(share)})" if share else name)
+    ax.set_ylabel("held-out log loss (nats)", fontsize=FONT_SIZE)
+    add_legend(ax, handles, names, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def _draw_series(ax: "Axes", places: Floats, curves: Curves, series: Floats, styles: list[dict[str, Any]]) -> list[Any]:
