@@ -1,9 +1,12 @@
 """Bayesian networks with exactly the distribution of a solution, or of a product of factors."""
 
+import graphlib
+
 import numpy as np
 
+from pdg_bridge._inference.distribution import Distribution
 from pdg_bridge._inference.factors import Factor, normalise
-from pdg_bridge._inference.network import Network
+from pdg_bridge._inference.network import Conditional, Network
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._model.origin import FactorModel
 from pdg_bridge._model.table import Table
@@ -31,6 +34,14 @@ def exact_network(network: Network) -> FactorModel:
             tables[scope[end - 1]] = Table(axes, table if len(targets) == 1 else conditional(table))
             table = table.sum(axis=-1)
     return bayesian_network([tables[number] for number in range(len(network.variables))])
+
+
+def distribution_of(network: FactorModel, memory_limit: int) -> Distribution:
+    """Return a Bayesian network as a distribution to query."""
+    tables = {scope[-1]: Conditional(scope[:-1], scope[-1:], values) for scope, values in numbered_factors(network)}
+    order = graphlib.TopologicalSorter({child: table.given for child, table in tables.items()}).static_order()
+    ordered = Network(network.variables, tuple(tables[child] for child in order))
+    return Distribution(ordered, variables=network.variables, memory_limit=memory_limit)
 
 
 def conditional(joint: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """Finding the cases that a compromise at 0+ rules out although no source has a zero for them."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -50,7 +49,7 @@ def find_ruled_out(
 ) -> RuledOut | None:
     """Return what the compromise rules out or, given `families`, what its closest network on them does.
 
-    The sources expect cases as the product of their tables does, with the rivals for a variable sharing one vote.
+    The share is among the cases that all the sources allow, weighted by the first table for each variable.
     """
     numbers, axes, limit = compromise._numbers, compromise._axes, compromise._memory_limit
     in_core = {numbers[name] for arc in core for name in arc.variables}
@@ -66,7 +65,7 @@ def find_ruled_out(
     if not any(mask.any() for _, mask in gone):
         return None
     # With the cliques among its factors, the product gets a tree no larger than the solve's.
-    pooled = [*_pooled(core, numbers), *((scope, np.ones(mask.shape)) for scope, mask in gone)]
+    allowed = [*_expected(core, numbers), *((scope, np.ones(mask.shape)) for scope, mask in gone)]
     if families is not None:
         families = [family for family in families if numbers[family[-1]] in in_core]
         masks = _gone_cells(compromise, families, conic)
@@ -74,8 +73,8 @@ def find_ruled_out(
         gone = [
             (tuple(map(numbers.__getitem__, f)), m) for f, m in zip(families, in_reached_rows, strict=True) if m.any()
         ]
-    expected, log_all = normalise(axes, pooled, limit)
-    log_kept = normalise(axes, [*pooled, *((scope, 1.0 - mask) for scope, mask in gone)], limit)[1]
+    expected, log_all = normalise(axes, allowed, limit)
+    log_kept = normalise(axes, [*allowed, *((scope, 1.0 - mask) for scope, mask in gone)], limit)[1]
     share = -math.expm1(log_kept - log_all)
     if share < (_CONIC_LEAST_SHARE if conic else _LEAST_SHARE):
         return None
@@ -99,14 +98,14 @@ def _gone_cells(compromise: Distribution, scopes: Sequence[tuple[Name, ...]], co
     ]
 
 
-def _pooled(arcs: Sequence[Arc], numbers: dict[Name, int]) -> list[_Factor]:
-    """Return factors that are zero just where some source's table is, and otherwise follow the tables' mean."""
-    votes: dict[frozenset[Name], float] = defaultdict(float)
-    for arc in arcs:
-        votes[frozenset(arc.targets)] += arc.alpha
+def _expected(arcs: Sequence[Arc], numbers: dict[Name, int]) -> list[_Factor]:
+    """Return factors that are zero just where some source's table is, and otherwise follow each variable's first."""
+    explained: set[Name] = set()
     factors = []
     for arc in arcs:
-        table = own_table(arc)
-        table = np.where(table > 0, table, 1 / table.shape[-1]) ** (arc.alpha / (votes[frozenset(arc.targets)] or 1.0))
-        factors.append((tuple(numbers[name] for name in arc.variables), np.where(zeros(arc), 0.0, table)))
+        weights = np.ones(arc.table.shape)
+        if arc.alpha and explained.isdisjoint(arc.targets):
+            explained.update(arc.targets)
+            weights = np.where((table := own_table(arc)) > 0, table, 1 / table.shape[-1])
+        factors.append((tuple(numbers[name] for name in arc.variables), weights * ~(zeros(arc) & (arc.beta > 0))))
     return factors

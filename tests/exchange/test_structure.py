@@ -54,6 +54,7 @@ def two_variables(prior, rows):
 
 
 @pytest.mark.parametrize("prior", [[1, 0], None], ids=["vetoed", "vanishing"])
+@pytest.mark.filterwarnings("ignore:At gamma")
 def test_unreached_rows_keep_the_source_numbers(prior):
     tables = {"a": [[0.3, 0.7], [0.9, 0.1]], "b": [[0.3, 0.7], [0.2, 0.8]]}
     solution = pb.solve(pb.merge({name: two_variables(prior, rows) for name, rows in tables.items()}))
@@ -75,7 +76,13 @@ def test_a_rare_row_is_not_taken_for_a_vanishing_one():
     ("structure", "message"),
     [
         ("lefft", "Did you mean 'left'"),
-        ([("A", "B")], "DiGraph"),
+        ("unoin", "Did you mean 'union'"),
+        (("A", "B"), "must be a pair"),
+        ([("A", "B", "C")], "must be a pair"),
+        ([("A", "Z")], "no variable 'Z'"),
+        ([("A", "A")], "listed twice"),
+        ([("A", "B"), ("B", "A")], "cycle"),
+        ({"A": ["B"]}, "pairs"),
         (nx.Graph([("A", "B")]), "DiGraph"),
         (nx.DiGraph([("A", "B"), ("B", "A")]), "cycle"),
         (nx.DiGraph([("A", "Z")]), "no variable 'Z'"),

@@ -1,0 +1,116 @@
+"""A solution as a Bayesian network to hand out, with what the user must know about that network."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pdg_bridge._exchange import arrows
+from pdg_bridge._exchange.exact import arrow_keeping_network
+from pdg_bridge._exchange.networks import distribution_of
+from pdg_bridge._exchange.structure import Structure, arcs_into, closest_network, row_tables
+from pdg_bridge._model.arc import Arc
+from pdg_bridge._model.arrays import Floats, marginal
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.origin import FactorModel
+from pdg_bridge._model.score import entry_masses
+from pdg_bridge._model.statement import Statement
+from pdg_bridge._model.warning import advising, warn
+from pdg_bridge._solution import Solution
+
+_LOG = logging.getLogger("pdg_bridge.export")
+_MISSED = 1e-5  # a hard belief that is nearer than this reads the same in any published table
+_MISSES_NAMED = 3
+
+
+def compromise_network(solution: Solution, structure: Structure | None = None) -> FactorModel:
+    """Return the compromise as an exact network, or as the closest one on a structure, and warn of what misleads."""
+    pdg = solution._pdg
+    if structure is None:
+        network = arrow_keeping_network(solution)
+        network = replace(network, added_edges=_added(pdg.arcs, network))
+    else:
+        network = closest_network(solution, structure.parents, structure.tables)
+    if advising():
+        solution._warn_if_ruling_out(None if structure is None else [table.variables for table in network.factors])
+        if structure is None or structure.is_union:
+            _tell_of_arrows(pdg.arcs, network, exact=structure is None)
+        if structure is not None:
+            _warn_of_lost_beliefs(solution, network, structure)
+    latents = pdg.latents.intersection(variable.name for variable in network.variables)
+    return replace(network, latents=latents, counts=_counts(pdg.arcs, network))
+
+
+def _added(arcs: Sequence[Arc], network: FactorModel) -> tuple[arrows.Arrow, ...]:
+    joined = arrows.joint_pairs(arcs)
+    known = {*arrows.stated_arrows(arcs), *joined, *(pair[::-1] for pair in joined)}
+    return tuple(edge for edge in network.edges if edge not in known)
+
+
+def _tell_of_arrows(arcs: Sequence[Arc], network: FactorModel, *, exact: bool) -> None:
+    """Warn if the graph is not what was asked for. Added arrows, the usual price of exactness, are logged."""
+    stated, present = arrows.stated_arrows(arcs), set(network.edges)
+    acyclic = set(arrows.without_cycles(stated))
+    cyclic = [arrow for arrow in stated if arrow not in acyclic and arrow not in present]
+    if lost := [arrow for arrow in stated if arrow in acyclic and arrow not in present]:
+        warn(
+            f"An exact network with all of the sources' arrows would need tables that are too large. This one is "
+            f"exact, but turns round or drops {len(lost):,} of those arrows ({arrows.arrow_list(lost)}) and adds "
+            "others, so do not read it as causal. To keep the arrows at some loss, give structure='union' or a "
+            "source's name. structure_cost measures that loss."
+        )
+        return
+    cycles = f"The sources' arrows form cycles, so the export cannot keep {arrows.arrow_list(cyclic)}." * bool(cyclic)
+    if cycles and not exact:
+        warn(f"{cycles} It keeps the directions with more beta. To choose, give structure a list of (parent, child).")
+    elif network.added_edges and stated:
+        _LOG.warning(
+            "To hold the compromise exactly, the export adds arrows that no source has: %s. They stand for "
+            "dependence, not cause. structure='union' leaves them out, at a loss that structure_cost measures.%s",
+            arrows.arrow_list(network.added_edges),
+            cycles and f" {cycles}",
+        )
+    elif cycles:
+        _LOG.warning("%s", cycles)
+
+
+def _warn_of_lost_beliefs(solution: Solution, network: FactorModel, structure: Structure) -> None:
+    """A hard arc over a variable that the structure leaves out is not contradicted, so it does not count."""
+    pdg, held = solution._pdg, {variable.name for variable in network.variables}
+    hard = [arc for arc in pdg.arcs if arc.is_hard and held.issuperset(arc.variables)]
+    if not hard:
+        return
+    joints = distribution_of(network, solution._memory_limit)._joints([arc.variables for arc in hard])
+    misses = []
+    for arc, joint in zip(hard, joints, strict=True):
+        mass, row_mass, p = entry_masses(arc, joint)
+        statement = Statement(arc, pdg.variables)
+        beyond_the_solve = statement.stated & (np.abs(mass - row_mass * p) > 10 * solution.residual + 1e-15)
+        found = np.divide(mass, row_mass, out=p.copy(), where=beyond_the_solve)
+        entry = int(np.abs(found - p).round(9).argmax())
+        if (miss := abs(found[entry] - p[entry])) > _MISSED:
+            source = "" if arc.source is None else f" by {arc.source!r}"
+            misses.append(
+                (miss, f"{statement.name(entry)} is {found[entry]:.5g}, not {p[entry]:.5g} as required{source}")
+            )
+    if misses:
+        named = [text for _, text in sorted(misses, reverse=True)[:_MISSES_NAMED]]
+        others = f"; and {len(misses) - len(named):,} more" * (len(misses) > len(named))
+        host = "source" if structure.source is None else repr(structure.source)
+        warn(
+            f"On this structure the network misses what is hard: {'; '.join(named)}{others}. Leave structure out for "
+            f"an exact network, or call revise(pdg, {host}), which meets hard beliefs on a source's own graph."
+        )
+
+
+def _counts(arcs: Sequence[Arc], network: FactorModel) -> dict[Name, Floats]:
+    """Return the counts of the tables that are still one source's own. No count is true of a compromise."""
+    into, counts = arcs_into(row_tables(arcs)), {}
+    for table in network.factors:
+        *parents, child = table.variables
+        if len(into[child]) == 1 and (arc := into[child][0]).counts is not None and set(arc.given) == set(parents):
+            own = marginal(arc.table, arc.variables, table.variables)
+            if ((np.abs(own - table.values) <= 1e-9) | np.isnan(own)).all():
+                counts[child] = marginal(arc.counts, arc.given, parents)
+    return counts
