@@ -9,7 +9,7 @@ from pdg_bridge._model.arc import Arc, entries, rows
 from pdg_bridge._model.arrays import Bools, Floats, Ints
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.variable import Variable
-from pdg_bridge._model.wording import States, entry_name
+from pdg_bridge._model.wording import States, entry_name, probability, states, table_name
 
 
 class Statement:
@@ -110,5 +110,19 @@ def own_table(arc: Arc) -> Floats:
     return (table / table.sum(axis=1, keepdims=True)).reshape(arc.table.shape)
 
 
+def arc_name(arc: Arc) -> str:
+    """Write `P(T | S)` for a table, and the events themselves for a belief about events."""
+    if arc.condition is None:
+        return table_name(arc.targets, arc.given)
+    return table_name(
+        arc.targets if arc.about is None else states(_as_typed(arc.about)), states(_as_typed(arc.condition))
+    )
+
+
+def stated_text(arc: Arc, stated: float) -> str:
+    """Write one of an arc's probabilities or, if it has one, its range."""
+    return " to ".join(map(probability, arc.between or [stated]))
+
+
 def _as_typed(event: Mapping[Name, tuple[Name, ...]]) -> States:
-    return {name: states[0] if len(states) == 1 else list(states) for name, states in event.items()}
+    return {name: chosen[0] if len(chosen) == 1 else list(chosen) for name, chosen in event.items()}

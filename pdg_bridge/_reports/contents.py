@@ -1,137 +1,57 @@
-"""What a report finds, as plain records. Their fields are the columns of its DataFrames and the keys of its JSON."""
+"""What one report holds: the records of each section, and the notes that go with them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any
 
-from pdg_bridge._model.names import Name
+from pdg_bridge._model.arc import Arc
+from pdg_bridge._significance import Significance
+from pdg_bridge._solution import Solution
 
-States: TypeAlias = dict[Name, Name]  # a state for each of some variables
-
-TIE_DIGITS = 6  # numbers that agree this far are tied, so that the model's order decides, and not the solver's rounding
-
-
-def rank(importance: float) -> float:
-    """Return a sort key that puts the most important first."""
-    return -float(f"{importance:.{TIE_DIGITS}g}")
-
-
-class SourceShare(NamedTuple):
-    """The part of OInc that falls on one source's arcs."""
-
-    source: Name
-    share: float
-
-
-class ArcShare(NamedTuple):
-    """One arc's term of OInc: beta KL(mu(S,T) || p(T|S) mu(S))."""
-
-    arc: int  # here and below, a position in `pdg.arcs`
-    source: Name
-    targets: tuple[Name, ...]
-    given: tuple[Name, ...]
-    beta: float
-    share: float
-
-
-class RowShare(NamedTuple):
-    """One row's part of its arc's term, and the stated entry of that row from which the compromise is furthest."""
-
-    arc: int
-    source: Name
-    event: States
-    given: States
-    stated: float
-    compromise: float  # NaN if the compromise never reaches the row
-    row_probability: float
-    share: float
-
-
-class Entry(NamedTuple):
-    """One stated probability, and the derivative of the inconsistency in its logit."""
-
-    arc: int
-    source: Name
-    event: States
-    given: States
-    stated: float
-    compromise: float  # NaN if the compromise never reaches the row
-    slope: float
-
-
-class AvoidedRow(NamedTuple):
-    """A row on which two tables differ, and which the compromise made rare or impossible."""
-
-    arc: int
-    source: Name
-    event: States
-    given: States
-    stated: float
-    rival_arc: int
-    rival_source: Name
-    rival_stated: float
-    expected: float  # the row's probability by the sources
-    row_probability: float
-
-
-class MovedMarginal(NamedTuple):
-    """One state's probability by a source alone, and in the compromise."""
-
-    source: Name
-    variable: Name
-    state: Name
-    stated: float
-    compromise: float
-    distance: float  # total variation, over the variable's whole marginal
-
-
-class Dependence(NamedTuple):
-    """The total correlation, in nats, among the parents of a family: by the sources, and in the compromise."""
-
-    parents: tuple[Name, ...]
-    targets: tuple[Name, ...]
-    stated: float
-    compromise: float
-
-
-class Cause(NamedTuple):
-    """A zero, or an entry of a hard row, that takes part in an infinite inconsistency."""
-
-    arc: int
-    source: Name
-    event: States
-    given: States
-    stated: float
+_NOISE = 1e-7  # times the smallest beta: the accuracy of a solve, below which a share or a slope means nothing
+_MINOR = 1e-3  # a share below this part of OInc is not worth a line
 
 
 @dataclass(frozen=True)
 class Contents:
-    """All the records of one report, each kind with the most important first."""
+    """The records of each section, by its key and with the most important first."""
 
-    sources: Sequence[SourceShare] = ()
-    arcs: Sequence[ArcShare] = ()
-    rows: Sequence[RowShare] = ()
-    entries: Sequence[Entry] = ()
-    avoided: Sequence[AvoidedRow] = ()
-    moved: Sequence[MovedMarginal] = ()
-    dependences: Sequence[Dependence] = ()
-    causes: Sequence[Cause] = ()
+    solution: Solution
+    records: Mapping[str, Sequence[Any]]
     notes: Sequence[str] = ()  # what the reader must know before trusting the rest
+    significance: Significance | None = None
 
-    @property
+    def __getitem__(self, key: str) -> Sequence[Any]:
+        return self.records[key]
+
+    @cached_property
+    def arcs(self) -> tuple[Arc, ...]:
+        """The arcs, which records refer to by position."""
+        return self.solution._pdg.arcs
+
+    @cached_property
     def oinc(self) -> float:
         """The sum of the shares."""
-        return math.fsum(source.share for source in self.sources)
+        return math.fsum(source.share for source in self["sources"])
+
+    @cached_property
+    def noise(self) -> float:
+        """The size of a share that cannot be told from 0."""
+        return _NOISE * min((arc.beta for arc in self.arcs if 0 < arc.beta < math.inf), default=1.0)
+
+    @property
+    def least_shown(self) -> float:
+        """The size of a share or a slope that is worth a line."""
+        return max(self.noise, _MINOR * self.oinc)
 
 
-RECORDS: dict[str, type[tuple]] = {
-    "sources": SourceShare,
-    "arcs": ArcShare,
-    "rows": RowShare,
-    "entries": Entry,
-    "avoided": AvoidedRow,
-    "moved": MovedMarginal,
-    "dependences": Dependence,
-    "causes": Cause,
-}
+class StoredRecord(tuple[Any, ...]):
+    """Stands in for the records in a pickle of the first release."""
+
+    def __new__(cls, *fields: Any) -> "StoredRecord":
+        return super().__new__(cls, fields)
+
+
+ArcShare = AvoidedRow = Cause = Dependence = Entry = RowShare = MovedMarginal = SourceShare = StoredRecord

@@ -10,22 +10,22 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def frame(kind: type[tuple], records: Sequence[tuple]) -> "pd.DataFrame":
+def frame(kind: type[tuple], records: Sequence[tuple], unlisted: Sequence[str] = ()) -> "pd.DataFrame":
     """Return a column for each field. Names keep their own types, and each dict is the caller's to change."""
     import pandas as pd
 
     columns = {}
     for position, (field, hint) in enumerate(get_type_hints(kind).items()):
         values = [record[position] for record in records]
-        values = [dict(value) if isinstance(value, dict) else value for value in values]
+        values = [_copied(value) if isinstance(value, dict) else value for value in values]
         columns[field] = pd.Series(values, dtype=hint if hint in (int, float) else object)
-    return pd.DataFrame(columns)
+    return pd.DataFrame({field: column for field, column in columns.items() if field not in unlisted})
 
 
-def json_records(kind: type[tuple], records: Sequence[tuple]) -> list[dict[str, Any]]:
+def json_records(kind: type[tuple], records: Sequence[tuple], unlisted: Sequence[str] = ()) -> list[dict[str, Any]]:
     """Return an object for each record."""
-    fields = list(get_type_hints(kind))
-    return [dict(zip(fields, map(json_value, record), strict=True)) for record in records]
+    fields = [(position, field) for position, field in enumerate(get_type_hints(kind)) if field not in unlisted]
+    return [{field: json_value(record[position]) for position, field in fields} for record in records]
 
 
 def json_value(value: Any) -> Any:
@@ -41,4 +41,8 @@ def json_value(value: Any) -> Any:
         return value
     if isinstance(value, dict):
         return [json_value(pair) for pair in value.items()]
-    return [json_value(item) for item in value] if isinstance(value, tuple) else str(value)
+    return [json_value(item) for item in value] if isinstance(value, tuple | list) else str(value)
+
+
+def _copied(states: dict[Any, Any]) -> dict[Any, Any]:
+    return {name: list(state) if isinstance(state, list) else state for name, state in states.items()}

@@ -1,21 +1,23 @@
 """The report on a solution: how much the sources conflict, where, and what to revise."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
-from pdg_bridge._errors import LimitError, NoCompromiseError
-from pdg_bridge._model.names import Name, variable_names
-from pdg_bridge._reports import departures, page, records, shares
-from pdg_bridge._reports.avoided import avoided_rows
-from pdg_bridge._reports.causes import explain_infinity
-from pdg_bridge._reports.contents import RECORDS, Contents
-from pdg_bridge._reports.families import core_families
+from pdg_bridge._errors import LimitError, ModelError, NoCompromiseError
+from pdg_bridge._model.names import Name, is_known, suggestion, variable_names
+from pdg_bridge._model.stored import state_version
+from pdg_bridge._model.warning import without_advice
+from pdg_bridge._reports import impossible, layout, records
+from pdg_bridge._reports.contents import Contents
+from pdg_bridge._reports.opening import opening
 from pdg_bridge._reports.pictures.canvas import Canvas
 from pdg_bridge._reports.pictures.graph import draw_graph
 from pdg_bridge._reports.pictures.marginals import draw_marginals, most_moved
-from pdg_bridge._reports.source_networks import SourceNetworks
-from pdg_bridge._reports.text import report_text
+from pdg_bridge._reports.section import all_sections
+from pdg_bridge._reports.sections.moved import compare_marginals
+from pdg_bridge._reports.study import Study
+from pdg_bridge._significance import Significance, significance_if_cheap
 from pdg_bridge._solution import Solution
 
 if TYPE_CHECKING:
@@ -23,19 +25,27 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_VARIABLES = 40  # about as many names as stay legible in a picture one page wide
+_STATE_VERSION = 1
 
 
 class Report:
     """Who disagrees with whom, and where. `Solution.report()` makes one.
 
-    Printing it shows the main contents. The DataFrames hold all of them, with the most important first.
+    Printing it shows the main findings. The DataFrames hold all of them, with the most important first.
+
+    Args:
+        solution: The solution that was examined.
+        findings: What `Solution.report()` found in it.
+
+    Example:
+        >>> pdg = pb.merge({name: pb.load(f"examples/{name}.bif") for name in ("clinic", "registry")})
+        >>> worst = pb.solve(pdg).report().disputes.iloc[0]
+        >>> worst.source, worst.rival_source
+        ('clinic', 'registry')
     """
 
-    def __init__(self, solution: Solution, contents: Contents) -> None:
-        self._solution, self._contents = solution, contents
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._solution, self._contents = state["_solution"], state.get("_contents") or state["_findings"]
+    def __init__(self, solution: Solution, findings: Contents) -> None:
+        self._solution, self._contents = solution, findings
 
     @property
     def inconsistency(self) -> float:
@@ -48,48 +58,116 @@ class Report:
         return math.inf if self.inconsistency == math.inf else self._contents.oinc
 
     @property
+    def significance(self) -> Significance | None:
+        """Whether the conflict is more than sampling noise, if every source has a count and the test is quick."""
+        return self._contents.significance
+
+    @property
+    def disputes(self) -> "pd.DataFrame":
+        """The rows on which two sources differ, with the gravest first, however rare the row."""
+        return self.to_frame("disputes")
+
+    @property
+    def avoided(self) -> "pd.DataFrame":
+        """The rows on which two sources differ, and which the compromise made rarer or impossible."""
+        return self.to_frame("avoided")
+
+    @property
+    def vetoes(self) -> "pd.DataFrame":
+        """The zeros that forbid what another source holds to be possible."""
+        return self.to_frame("vetoes")
+
+    @property
     def sources(self) -> "pd.DataFrame":
         """Each source's share."""
-        return self._frame("sources")
+        return self.to_frame("sources")
 
     @property
     def arcs(self) -> "pd.DataFrame":
         """Each arc's share."""
-        return self._frame("arcs")
+        return self.to_frame("arcs")
 
     @property
     def rows(self) -> "pd.DataFrame":
         """Each row's share, with its entry that moved most. Arcs that could never conflict are left out."""
-        return self._frame("rows")
+        return self.to_frame("rows")
 
     @property
     def entries(self) -> "pd.DataFrame":
         """Each entry of those rows, stated and in the compromise, in the order in which to revise them."""
-        return self._frame("entries")
-
-    @property
-    def avoided(self) -> "pd.DataFrame":
-        """The rows on which two tables differ, and which the compromise made rare or impossible."""
-        return self._frame("avoided")
+        return self.to_frame("entries")
 
     @property
     def moved(self) -> "pd.DataFrame":
         """The marginals that differ from a source's own, state by state."""
-        return self._frame("moved")
+        return self.to_frame("moved")
 
     @property
     def dependences(self) -> "pd.DataFrame":
         """The sets of parents that the compromise made more dependent than any source has them."""
-        return self._frame("dependences")
+        return self.to_frame("dependences")
 
     @property
     def causes(self) -> "pd.DataFrame":
         """For an infinite inconsistency, a few zeros and hard rows that together forbid everything."""
-        return self._frame("causes")
+        return self.to_frame("causes")
+
+    def to_frame(self, section: str) -> "pd.DataFrame":
+        """Return one section in full.
+
+        Args:
+            section: Its name, such as "rows", which is also its key in `to_dict`.
+
+        Returns:
+            A new DataFrame, with the most important line first.
+
+        Raises:
+            ModelError: There is no such section.
+
+        Example:
+            >>> report = pb.solve(pb.load("examples/clinic.bif", source="clinic")).report()
+            >>> list(report.to_frame("sources").columns)
+            ['source', 'share']
+        """
+        sections = all_sections()
+        if not is_known(section, sections):
+            raise ModelError(f"A report has no section {section!r}. {suggestion(section, sections)}")
+        return records.frame(sections[section].record, self._contents[section], sections[section].unlisted)
+
+    def explain(self, cases: Any) -> "pd.DataFrame":
+        """Say why the compromise gives some cases probability 0.
+
+        Args:
+            cases: One case, as a mapping from variables to states. Or many, as `log_probabilities` takes them.
+
+        Returns:
+            A line for each statement that helps to rule a case out, and none for a possible case. `case` is the row's
+            label, and `kind` is "zero", "dispute", "hard" or "other". `explanation` puts the other columns in words.
+
+        Raises:
+            ModelError: A variable or a state is unknown.
+            NoCompromiseError: The inconsistency is infinite, so that every case is impossible. See `causes`.
+
+        Example:
+            >>> pdg = pb.load("examples/clinic.bif")
+            >>> belief = pdg.believe({"Cancer": "yes"}, 0.0, given={"Smoker": "no"}, source="rule")
+            >>> print(pb.solve(pdg).report().explain({"Cancer": "yes", "Smoker": "no"}).explanation[0])
+            P(Cancer=yes | Smoker=no) is 0 by 'rule'
+        """
+        return records.frame(impossible.Explanation, impossible.explanations(self._solution, cases))
 
     def to_dict(self) -> dict[str, Any]:
-        """Return all the findings as values that `json.dumps(..., allow_nan=False)` accepts."""
-        solution = self._solution
+        """Return all the findings, for JSON.
+
+        Returns:
+            The totals, the opening sentences as "summary", and a list of records for each section. They are values
+            that `json.dumps(..., allow_nan=False)` accepts.
+
+        Example:
+            >>> pb.solve(pb.load("examples/clinic.bif")).report().to_dict()["summary"]
+            ['The compromise meets every table.']
+        """
+        solution, contents = self._solution, self._contents
         totals = {
             "gamma": solution.gamma,
             "inconsistency": self.inconsistency,
@@ -97,71 +175,130 @@ class Report:
             "oinc": self.oinc,
             "gamma_sinc": 0.0 if solution.gamma == "0+" else self.inconsistency - self.oinc,
             "convex": solution.convex,
-            "notes": tuple(self._contents.notes),
+            "notes": tuple(contents.notes),
+            "summary": tuple(opening(contents)),
         }
-        tables = {key: records.json_records(kind, getattr(self._contents, key)) for key, kind in RECORDS.items()}
-        return {key: records.json_value(value) for key, value in totals.items()} | tables
+        found = {key: records.json_value(value) for key, value in totals.items()}
+        found["significance"] = contents.significance and contents.significance.to_dict()
+        for key, section in all_sections().items():
+            found[key] = records.json_records(section.record, contents[key], section.unlisted)
+        return found
 
     def to_html(self) -> str:
-        """Return a page that holds the findings and the pictures, and needs no other file. Save it as UTF-8."""
+        """Write the findings and the pictures as one page.
+
+        Returns:
+            HTML that needs no other file. Save it as UTF-8.
+
+        Example:
+            >>> pb.solve(pb.load("examples/clinic.bif")).report().to_html()[:15]
+            '<!DOCTYPE html>'
+        """
         canvas, contents = Canvas(None, pyplot=False), self._contents
-        graph = draw_graph(canvas, self._solution, contents, MAX_VARIABLES) if self._solution.variables else None
-        marginals = self._draw_marginals(canvas, None) if contents.moved else None
-        return page.page_html(self._solution, contents, graph, marginals)
+        graph = draw_graph(canvas, contents, MAX_VARIABLES) if self._solution.variables else None
+        marginals = self._draw_marginals(canvas, None) if contents["moved"] else None
+        return layout.page_html(contents, graph, marginals)
 
     def plot_graph(self, *, ax: "Axes | None" = None, max_variables: int = MAX_VARIABLES) -> "Axes":
-        """Draw the graph, coloured by conflict. A larger one is cut to the worst variables and their parents."""
-        return draw_graph(Canvas(ax), self._solution, self._contents, max_variables)
+        """Draw the graph, coloured by conflict. Variables that have positions stand as they do in their file.
+
+        Args:
+            ax: The matplotlib Axes to draw on. By default, those of a new pyplot figure.
+            max_variables: A larger graph is cut to the worst variables and their parents.
+
+        Returns:
+            The Axes.
+
+        Raises:
+            ModelError: There is no variable, or `max_variables` is not a whole number from 1 up.
+
+        Example:
+            >>> pb.solve(pb.load("examples/clinic.bif")).report().plot_graph().figure.savefig("graph.png")
+        """
+        return draw_graph(Canvas(ax), self._contents, max_variables)
 
     def plot_marginals(self, variables: Name | Iterable[Name] | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw each source's own marginals against the compromise's: by default, those that moved most."""
+        """Draw each source's own marginals against the compromise's.
+
+        Args:
+            variables: By default, those that moved most.
+            ax: The matplotlib Axes to draw on. By default, those of a new pyplot figure.
+
+        Returns:
+            The Axes.
+
+        Raises:
+            ModelError: A variable is unknown, or none is given.
+            NoCompromiseError: The inconsistency is infinite.
+
+        Example:
+            >>> report = pb.solve(pb.load("examples/clinic.bif")).report()
+            >>> report.plot_marginals("Cancer").figure.savefig("marginals.png")
+        """
         if self.inconsistency == math.inf:
             raise NoCompromiseError("The inconsistency is infinite, so there are no marginals. Try plot_graph().")
         chosen = None if variables is None else variable_names(variables, self._solution.variables, "plot_marginals")
         return self._draw_marginals(Canvas(ax), chosen)
 
     def __repr__(self) -> str:
-        return report_text(self._solution, self._contents)
+        return layout.report_text(self._contents)
 
     def _repr_html_(self) -> str:
-        return page.notebook_html(self._solution, self._contents)
+        return layout.notebook_html(self._contents)
 
-    def _frame(self, key: str) -> "pd.DataFrame":
-        return records.frame(RECORDS[key], getattr(self._contents, key))
+    def __getstate__(self) -> dict[str, Any]:
+        contents = self._contents
+        return {
+            "version": _STATE_VERSION,
+            "solution": self._solution,
+            "records": {key: list(map(tuple, found)) for key, found in contents.records.items()},
+            "notes": list(contents.notes),
+            "significance": contents.significance,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Take the stored records as they are, and work out any section that was added since."""
+        if not state_version(state, _STATE_VERSION, "a report"):
+            stored = vars(state["_findings"])
+            state = {"solution": state["_solution"], "records": stored, "notes": stored["notes"], "significance": None}
+        self._solution, sections = state["solution"], all_sections()
+        kept = {
+            key: [sections[key].record(*each) for each in state["records"][key]]
+            for key in sections
+            if key in state["records"]
+        }
+        found, notes = _examined(self._solution, sections.keys() - kept.keys())
+        self._contents = Contents(
+            self._solution, kept | found, [*dict.fromkeys([*state["notes"], *notes])], state["significance"]
+        )
 
     def _draw_marginals(self, canvas: Canvas, chosen: tuple[Name, ...] | None) -> "Axes":
-        solution = self._solution
-        names = most_moved(solution.variables, self._contents.moved) if chosen is None else list(chosen)
-        networks = SourceNetworks(solution)
-        wanted = {
-            source: [name for name in names if view.covers([name])] for source, view in networks.by_source.items()
-        }
-        stated = departures.compare_marginals(solution, networks, wanted)
-        return draw_marginals(canvas, solution.marginals(variables=names), stated, solution.pdg.sources)
+        solution, study = self._solution, Study(self._solution)
+        names = most_moved(solution.variables, self._contents["moved"]) if chosen is None else list(chosen)
+        wanted = {source: [n for n in names if each.covers([n])] for source, each in study.networks.by_source.items()}
+        stated = compare_marginals(study, wanted)
+        return draw_marginals(canvas, solution.marginals(variables=names), stated, study.pdg.sources)
 
 
 def build_report(solution: Solution) -> Report:
     """Examine a solution."""
-    pdg = solution.pdg
-    if solution.inconsistency == math.inf:
-        return Report(solution, explain_infinity(pdg, solution._core))
-    families, networks = core_families(solution), SourceNetworks(solution)
-    notes = [] if solution.convex else ["The score is not convex at this gamma: this may not be the global optimum."]
-    try:
-        moved = departures.moved_marginals(solution, networks)
-    except LimitError:
-        moved = []
-        notes.append("The marginals were not compared, since that needs more memory. Raise solve's memory_limit.")
-    rows = shares.row_shares(pdg, families)
-    arcs = shares.arc_shares(pdg, rows)
-    contents = Contents(
-        sources=shares.source_shares(pdg, arcs),
-        arcs=arcs,
-        rows=rows,
-        entries=shares.ranked_entries(solution, families),
-        avoided=avoided_rows(pdg, families, networks),
-        moved=moved,
-        dependences=departures.introduced_dependences(families.values(), networks),
-        notes=notes,
-    )
-    return Report(solution, contents)
+    found, notes = _examined(solution, all_sections())
+    if not solution.convex and solution.inconsistency < math.inf:
+        notes.insert(0, "The score is not convex at this gamma: this may not be the global optimum.")
+    return Report(solution, Contents(solution, found, notes, significance_if_cheap(solution.pdg)))
+
+
+def _examined(solution: Solution, keys: Collection[str]) -> tuple[dict[str, list[Any]], list[str]]:
+    """Return the records of some sections, and the notes. A section that passes the memory limit is left empty."""
+    study, infinite = Study(solution), solution.inconsistency == math.inf
+    found: dict[str, list[Any]] = {key: [] for key in keys}
+    for key, section in all_sections().items():
+        if key in found and section.when_infinite == infinite:
+            try:
+                with without_advice():
+                    found[key] = section.find(study)
+            except LimitError:
+                if key == "sources":  # the shares are the report
+                    raise
+                study.note(f"The section {key!r} is left out, since it needs a higher memory_limit in solve.")
+    return found, list(study.notes)

@@ -1,20 +1,27 @@
 """What each source holds on its own, before any compromise."""
 
 import heapq
+import itertools
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
+from pdg_bridge._errors import LimitError
 from pdg_bridge._inference.distribution import Distribution
 from pdg_bridge._inference.network import Conditional, Network
-from pdg_bridge._model.arc import Arc, entries, rows
-from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.arc import Arc
+from pdg_bridge._model.arrays import Bools, Floats, spread
+from pdg_bridge._model.blanks import silenced
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.sharing import unshared_alpha
+from pdg_bridge._model.statement import own_table
 from pdg_bridge._solution import Solution
+from pdg_bridge._solution.contrasts import MOST_RIVALS
+
+Scope: TypeAlias = tuple[Name, ...]
 
 
 class SourceNetwork:
@@ -22,13 +29,12 @@ class SourceNetwork:
 
     def __init__(self, solution: Solution, network: dict[int, Arc], priors: Sequence[Arc] = ()) -> None:
         self.network, self.priors = network, priors
-        variables = solution.variables
-        self._variables = {name: variables[name] for arc in network.values() for name in arc.targets}
-        self._memory_limit = solution._memory_limit
+        self.arc_into = {name: position for position, arc in network.items() for name in arc.targets}
+        self._solution = solution
 
     def covers(self, names: Iterable[Name]) -> bool:
-        """Whether the network holds all of these variables."""
-        return all(name in self._variables for name in names)
+        """Tell whether the network holds all of these variables."""
+        return all(name in self.arc_into for name in names)
 
     def exposed(self, core: Collection[int]) -> list[Name]:
         """Return the variables that a compromise can have moved: all but those whose whole ancestry was peeled."""
@@ -38,60 +44,89 @@ class SourceNetwork:
                 found.update(dict.fromkeys(arc.targets))
         return list(found)
 
-    @cached_property
-    def distribution(self) -> Distribution:
-        """The network's distribution."""
-        number = {name: i for i, name in enumerate(self._variables)}.__getitem__
-        variables = tuple(self._variables.values())
+    def knows(self, scope: Scope) -> Bools:
+        """Mark the joint states in which every variable is in a state that the source has."""
+        known = np.ones([self._solution.variables[name].size for name in scope], dtype=bool)
+        for name in scope:
+            if (blank := (arc := self.network[self.arc_into[name]]).blank) is not None and len(arc.targets) == 1:
+                lacking = blank.reshape(-1, blank.shape[-1]).all(axis=0)
+                known &= spread((name,), np.asarray(~lacking | lacking.all()), scope)
+        return known
+
+    def joints(self, scopes: Sequence[Scope]) -> list[Floats]:
+        """Return the network's distribution over each scope. Nothing is kept, since there may be many sources."""
+        number = {name: i for i, name in enumerate(self.arc_into)}.__getitem__
+        variables = tuple(self._solution.variables[name] for name in self.arc_into)
         conditionals = tuple(
-            Conditional(tuple(map(number, arc.given)), tuple(map(number, arc.targets)), arc.table)
+            Conditional(tuple(map(number, arc.given)), tuple(map(number, arc.targets)), own_table(silenced(arc)))
             for arc in self.network.values()
         )
-        return Distribution(Network(variables, conditionals), variables=variables, memory_limit=self._memory_limit)
+        limit = self._solution._memory_limit
+        return Distribution(Network(variables, conditionals), variables=variables, memory_limit=limit)._joints(scopes)
 
 
 class SourceNetworks:
     """Each source's arcs, read as far as they go as a Bayesian network.
 
-    A variable is in that network if just one of the source's full tables explains it, and its parents are in the
-    network too. So a cycle, a missing prior or two rival tables leave out those variables and all below them.
+    A variable is in that network if just one of the source's tables explains it, and its parents are in the network
+    too. So a cycle, a missing prior or two rival tables leave out those variables and all below them.
     """
 
-    def __init__(self, solution: Solution) -> None:
-        self._solution = solution
+    def __init__(self, solution: Solution, note: Callable[[str], None] = lambda sentence: None) -> None:
+        self._solution, self._note = solution, note
         by_source: dict[Name, dict[int, Arc]] = defaultdict(dict)
-        for position, arc in enumerate(solution.pdg.arcs):
+        for position, arc in enumerate(solution._pdg.arcs):
             by_source[arc.source][position] = arc
         self.by_source: dict[Name, SourceNetwork] = {}
         for source, arcs in by_source.items():
             network = _parents_first(_unrivalled(arcs))
-            priors = [arc for i, arc in arcs.items() if not arc.given and i not in network]
+            priors = [arc for i, arc in arcs.items() if not arc.given and arc.condition is None and i not in network]
             self.by_source[source] = SourceNetwork(solution, network, priors)
 
-    def joints(self, scopes: Sequence[tuple[Name, ...]]) -> list[list[Floats]]:
-        """Return, for each scope, its table by each source that covers it or, if none does, by the patchwork."""
-        found: list[list[Floats]] = [[] for _ in scopes]
+    def joints(self, holders: Mapping[Scope, Iterable[Name]]) -> dict[Scope, dict[SourceNetwork, Floats]]:
+        """Return each scope's table by the networks that cover it or, if none does, by the patchwork.
 
-        def add(view: SourceNetwork, chosen: list[int]) -> None:
-            for i, joint in zip(chosen, view.distribution._joints([scopes[i] for i in chosen]), strict=True):
-                found[i].append(joint)
+        Those asked are the sources given for the scope, and the first few others, which keeps the work linear.
+        """
+        having: dict[Name, list[SourceNetwork]] = defaultdict(list)
+        for network in self.by_source.values():
+            for name in network.arc_into:
+                having[name].append(network)
+        asked: dict[SourceNetwork, list[Scope]] = {network: [] for network in self.by_source.values()}
+        for scope, sources in holders.items():
+            own = dict.fromkeys(self.by_source[source] for source in sources)
+            others = (network for network in having[scope[-1]] if network not in own and network.covers(scope))
+            for network in [*(each for each in own if each.covers(scope)), *itertools.islice(others, MOST_RIVALS)]:
+                asked[network].append(scope)
+        found: dict[Scope, dict[SourceNetwork, Floats]] = {scope: {} for scope in holders}
 
-        for view in self.by_source.values():
-            if view.network and (covered := [i for i, scope in enumerate(scopes) if view.covers(scope)]):
-                add(view, covered)
-        if uncovered := [i for i, joints in enumerate(found) if not joints]:
-            add(self._patchwork, uncovered)
+        def ask(network: SourceNetwork, scopes: list[Scope]) -> None:
+            for scope, joint in zip(scopes, self.within_memory(network, scopes), strict=False):
+                found[scope][network] = joint
+
+        for network, scopes in asked.items():
+            ask(network, scopes)
+        if uncovered := [scope for scope, joints in found.items() if not joints]:
+            ask(self.patchwork, uncovered)
         return found
 
+    def within_memory(self, network: SourceNetwork, scopes: Sequence[Scope]) -> list[Floats]:
+        """Return a network's joints, or none and a note."""
+        try:
+            return network.joints(scopes) if scopes else []
+        except LimitError:
+            self._note("Some sources' own marginals were not compared. That needs a higher memory_limit in solve.")
+            return []
+
     @cached_property
-    def _patchwork(self) -> SourceNetwork:
+    def patchwork(self) -> SourceNetwork:
         """A network over everything, from the first table that fits each variable. What no table states is uniform."""
-        pdg = self._solution.pdg
+        pdg = self._solution._pdg
         stated = sorted((arc for arc in pdg.arcs if arc.beta), key=lambda arc: not unshared_alpha(arc))
         explained = {name for arc in stated for name in arc.targets}
         uniform = [Arc((v.name,), (), np.full(v.size, 1 / v.size), 0.0, 0.0, None) for v in pdg.variables.values()]
         roots = [arc for arc in uniform if arc.targets[0] not in explained]
-        return SourceNetwork(self._solution, _parents_first(dict(enumerate([*roots, *map(_filled, stated), *uniform]))))
+        return SourceNetwork(self._solution, _parents_first(dict(enumerate([*roots, *stated, *uniform]))))
 
 
 def _unrivalled(arcs: Mapping[int, Arc]) -> dict[int, Arc]:
@@ -125,12 +160,3 @@ def _parents_first(arcs: Mapping[int, Arc]) -> dict[int, Arc]:
                 if not waiting[child]:
                     heapq.heappush(ready, child)
     return network
-
-
-def _filled(arc: Arc) -> Arc:
-    """Return the arc with what each row leaves over spread evenly among its unstated cells."""
-    if not arc.is_partial:
-        return arc
-    of_cell, p, _ = entries(arc)
-    table = (p / np.bincount(of_cell))[of_cell].reshape(rows(arc).shape)
-    return replace(arc, table=(table / table.sum(axis=1, keepdims=True)).reshape(arc.table.shape))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pdg_bridge as pb
-from pdg_bridge._reports import causes
+from pdg_bridge._reports.sections import causes
 from tests.reports import models
 
 
@@ -28,7 +28,7 @@ def chain(length):
 
 def test_a_few_zeros_are_found_in_a_long_chain_with_few_checks(monkeypatch):
     calls, reconcilable = [], causes.reconcilable
-    monkeypatch.setattr(causes, "reconcilable", lambda pdg: calls.append(pdg) or reconcilable(pdg))
+    monkeypatch.setattr(causes, "reconcilable", lambda *given: calls.append(given) or reconcilable(*given))
     assert listed(chain(1000)) == {
         ("first", (500, "no"), 0),
         ("chain", (501, "no"), (500, "yes"), 0),

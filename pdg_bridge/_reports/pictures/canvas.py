@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from pdg_bridge._reports.wording import shortened
+from pdg_bridge._model.display import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

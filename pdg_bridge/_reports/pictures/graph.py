@@ -6,16 +6,20 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from pdg_bridge._errors import ModelError
+from pdg_bridge._model import wording
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.display import printable
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
-from pdg_bridge._reports import wording
-from pdg_bridge._reports.avoided import stake
 from pdg_bridge._reports.contents import Contents
+from pdg_bridge._reports.pictures import positions
 from pdg_bridge._reports.pictures.canvas import COLOURS, FONT_SIZE, GREY, INK, Canvas, add_legend, literal
 from pdg_bridge._reports.pictures.layering import Placement, lay_out
-from pdg_bridge._reports.sections import headline, noise
-from pdg_bridge._solution import Solution
+from pdg_bridge._reports.sections.avoided import stake
+from pdg_bridge._solution.notebook import headline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,10 +44,11 @@ class _Node(NamedTuple):
     avoided: bool
 
 
-def draw_graph(canvas: Canvas, solution: Solution, contents: Contents, max_variables: int) -> "Axes":
+def draw_graph(canvas: Canvas, contents: Contents, max_variables: int) -> "Axes":
     """Draw the variables, or the worst of them, and an arrow from each given variable of an arc to each target."""
     if not isinstance(max_variables, int) or max_variables < 1:
         raise ModelError(f"max_variables is {max_variables!r}. It must be a whole number from 1 up.")
+    solution = contents.solution
     pdg = solution.pdg
     if not pdg.variables:
         raise ModelError("The PDG has no variables, so there is no graph to draw.")
@@ -53,19 +58,27 @@ def draw_graph(canvas: Canvas, solution: Solution, contents: Contents, max_varia
     number = {name: i for i, name in enumerate(shown)}
     edges = {ends: sources for ends, sources in edges.items() if ends[0] in number and ends[1] in number}
     widths = [max(map(_text_width, nodes[name].lines)) + _PADDING for name in shown]
-    layout = lay_out(widths, [(number[tail], number[head]) for tail, head in edges])
-    stretch = _LEAST_WIDTH / (max(layout.x) - min(layout.x) + max(widths) + 2 * _MARGIN)
-    layout = layout._replace(x=[x * min(max(stretch, 1.0), _MOST_STRETCH) for x in layout.x])
+    ends = [(number[tail], number[head]) for tail, head in edges]
+    lone = {sources[0] for sources in edges.values() if len(sources) == 1} if len(pdg.sources) > 1 else set()
+    colours = {source: colour for source, colour in zip(pdg.sources, COLOURS, strict=False) if source in lone}
+    inks = [colours.get(sources[0], GREY) if len(sources) == 1 else GREY for sources in edges.values()]
 
-    ax, scale = _framed(canvas, layout, widths)
-    for i, name in enumerate(shown):
-        _draw_node(ax, nodes[name], layout.x[i], -layout.layer[i] * _LAYER_HEIGHT, widths[i], scale)
-    lone = [sources[0] for sources in edges.values() if len(sources) == 1]
-    owners = [source for source in pdg.sources if source in lone] if len(pdg.sources) > 1 else []
-    position = {source: i for i, source in enumerate(pdg.sources)}
-    colours = {source: COLOURS[position[source]] for source in owners if position[source] < len(COLOURS)}
-    for route, sources in zip(layout.routes, edges.values(), strict=True):
-        _draw_edge(ax, layout, route, widths, colours.get(sources[0], GREY) if len(sources) == 1 else GREY, scale)
+    centres = positions.place([pdg.variables[name].position for name in shown], widths, _BOX_HEIGHT, ends)
+    if centres is None:
+        layout = lay_out(widths, ends)
+        stretch = _LEAST_WIDTH / (max(layout.x) - min(layout.x) + max(widths) + 2 * _MARGIN)
+        layout = layout._replace(x=[x * min(max(stretch, 1.0), _MOST_STRETCH) for x in layout.x])
+        centres = np.column_stack([layout.x, np.multiply(layout.layer, -_LAYER_HEIGHT)])
+        ax, scale = _framed(canvas, centres, widths)
+        for route, ink in zip(layout.routes, inks, strict=True):
+            _draw_edge(ax, layout, route, widths, ink, scale)
+    else:
+        ax, scale = _framed(canvas, centres, widths)
+        for (tail, head), ink in zip(ends, inks, strict=True):
+            curve = positions.route(centres, widths, _BOX_HEIGHT, tail, head, paired=(head, tail) in ends)
+            _draw_arrow(ax, curve, None, ink, scale)
+    for name, (x, y), width in zip(shown, centres, widths, strict=False):
+        _draw_node(ax, nodes[name], x, y, width, scale)
 
     cut = f"\nShowing {len(shown)} of {len(nodes):,} variables" if len(shown) < len(nodes) else ""
     ax.set_title(headline(solution) + cut, fontsize=FONT_SIZE + 1)
@@ -76,15 +89,15 @@ def draw_graph(canvas: Canvas, solution: Solution, contents: Contents, max_varia
 def _nodes(pdg: PDG, contents: Contents) -> tuple[dict[Name, _Node], list[Name]]:
     """Return how each variable looks, and those in conflict with the worst first."""
     share: dict[Name, float] = defaultdict(float)
-    for arc in contents.arcs:
+    for arc in contents["arcs"]:
         for name in arc.targets:
             share[name] += arc.share / len(arc.targets)
     hidden: dict[Name, float] = defaultdict(float)
-    for row in contents.avoided:
+    for row in contents["avoided"]:
         for name in row.event:
             hidden[name] += stake(row)
-    vetoed = dict.fromkeys(name for cause in contents.causes for name in cause.event)
-    floor, oinc = noise(contents), contents.oinc
+    vetoed = dict.fromkeys(name for cause in contents["causes"] for name in cause.event)
+    floor, oinc = contents.noise, contents.oinc
     costly = {name: value for name, value in share.items() if value > floor}
     largest = max(costly.values(), default=1.0)
     outlined = _OUTLINED * max(hidden.values(), default=0.0)
@@ -92,7 +105,7 @@ def _nodes(pdg: PDG, contents: Contents) -> tuple[dict[Name, _Node], list[Name]]
     for name in pdg.variables:
         cost = costly.get(name, 0.0)
         lines = [
-            literal(wording.name_text(name), _NAME_WIDTH),
+            literal(printable(name), _NAME_WIDTH),
             *([wording.nats(cost)] if cost > _LABELLED * oinc else []),
         ]
         nodes[name] = _Node(
@@ -131,14 +144,13 @@ def _text_width(text: str) -> float:
     return text_to_path.get_text_width_height_descent(text, FontProperties(size=FONT_SIZE), ismath=False)[0] / 72
 
 
-def _framed(canvas: Canvas, layout: Placement, widths: Sequence[float]) -> tuple["Axes", float]:
+def _framed(canvas: Canvas, centres: Floats, widths: Sequence[float]) -> tuple["Axes", float]:
     """Return bare Axes whose units are inches, and the factor by which the drawing must shrink to fit them."""
-    reach = list(itertools.zip_longest(layout.x, widths, fillvalue=0.0))
+    reach = list(itertools.zip_longest(centres[:, 0], widths, fillvalue=0.0))
     left, right = min(x - w / 2 for x, w in reach) - _MARGIN, max(x + w / 2 for x, w in reach) + _MARGIN
     spare = max(_LEAST_WIDTH - (right - left), 0.0) / 2 if canvas.ax is None else 0.0
     left, right = left - spare, right + spare
-    top = _BOX_HEIGHT / 2 + _MARGIN
-    bottom = -max(layout.layer) * _LAYER_HEIGHT - top
+    top, bottom = centres[:, 1].max() + _BOX_HEIGHT / 2 + _MARGIN, centres[:, 1].min() - _BOX_HEIGHT / 2 - _MARGIN
     ax = canvas.axes(right - left + _MARGIN, top - bottom + _CAPTIONS)
     ax.set(xlim=(left, right), ylim=(bottom, top))
     ax.set_axis_off()
@@ -171,7 +183,6 @@ def _draw_edge(
     ax: "Axes", layout: Placement, route: list[int], widths: Sequence[float], colour: str, scale: float
 ) -> None:
     """Draw a curve that passes each layer upright, and meets each box on the side that it comes from."""
-    from matplotlib.patches import FancyArrowPatch
     from matplotlib.path import Path
 
     down = 1 if layout.layer[route[-1]] > layout.layer[route[0]] else -1
@@ -190,8 +201,15 @@ def _draw_edge(
         last_bend = (end, middle) if node != route[-2] else ((halfway + end) / 2, (middle + arrive) / 2)
         first_bend = (start, middle) if points else ((halfway + start) / 2, (middle + leave) / 2)
         points += [(start, leave), first_bend, (halfway, middle), last_bend, (end, arrive)]
+    _draw_arrow(ax, points, codes, colour, scale)
+
+
+def _draw_arrow(ax: "Axes", points: Any, codes: Sequence[Any] | None, colour: str, scale: float) -> None:
+    from matplotlib.patches import FancyArrowPatch
+    from matplotlib.path import Path
+
     style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 9 * scale, "linewidth": scale, "color": colour}
-    ax.add_patch(FancyArrowPatch(path=Path(points, codes), zorder=1, **style))
+    ax.add_patch(FancyArrowPatch(path=Path(points, codes), zorder=1, clip_on=False, **style))
 
 
 def _draw_legend(ax: "Axes", nodes: Sequence[_Node], colours: Mapping[Name, str], infinite: bool) -> None:

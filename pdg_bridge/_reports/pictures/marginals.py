@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pdg_bridge._errors import ModelError
+from pdg_bridge._model import wording
+from pdg_bridge._model.display import printable
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
-from pdg_bridge._reports import wording
-from pdg_bridge._reports.contents import MovedMarginal
-from pdg_bridge._reports.pictures.canvas import FONT_SIZE, Canvas, add_legend, literal, series_style, tidy
+from pdg_bridge._reports.pictures.canvas import FONT_SIZE, INK, Canvas, add_legend, literal, series_style, tidy
+from pdg_bridge._reports.sections.moved import MovedMarginal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _BARS = 24  # by default, as many variables are drawn as fit in this many
 _STATES = 8  # of a variable with more, only those that moved most are drawn
 _BAR_INCHES = 0.22
+_SOURCES = 12  # with more than this, their marks all look alike and share one key
 _GAP = 0.6  # between variables, in bars
 _NAME_WIDTH = 26  # characters
 
@@ -47,17 +49,21 @@ def draw_marginals(
     handles: list[Any] = [ax.barh(list(heights.values()), values, height=0.8, color="#d0d0d0")]
     labels = ["compromise"]
 
-    marks = {
-        source: [s for s in stated if s.source == source and (s.variable, s.state) in heights] for source in sources
-    }
-    drawn = [source for source in sources if marks[source]]
+    marks: dict[Name, list[MovedMarginal]] = {source: [] for source in sources}
+    for moved in stated:
+        if (moved.variable, moved.state) in heights:
+            marks[moved.source].append(moved)
+    drawn = [(wording.source_name(s), own, series_style(i)) for i, (s, own) in enumerate(marks.items()) if own]
+    if len(drawn) > _SOURCES:
+        together = [moved for own in marks.values() for moved in own]
+        drawn = [(f"each of {len(drawn):,} sources", together, {"color": INK, "marker": "|", "alpha": 0.4})]
     offsets = np.linspace(-0.4, 0.4, len(drawn) + 2)[1:-1]  # so that sources which agree do not hide each other
-    for source, offset in zip(drawn, offsets, strict=True):
-        xs, ys = [s.stated for s in marks[source]], [heights[s.variable, s.state] + offset for s in marks[source]]
-        handles += ax.plot(xs, ys, linestyle="", markersize=5, clip_on=False, **series_style(sources.index(source)))
-        labels.append(wording.source_name(source))
+    for (label, own, style), offset in zip(drawn, offsets, strict=True):
+        xs, ys = [moved.stated for moved in own], [heights[moved.variable, moved.state] + offset for moved in own]
+        handles += ax.plot(xs, ys, linestyle="", markersize=5, clip_on=False, **style)
+        labels.append(label)
 
-    ticks = [" = ".join(literal(wording.name_text(part), _NAME_WIDTH) for part in pair) for pair in heights]
+    ticks = [" = ".join(literal(printable(part), _NAME_WIDTH) for part in pair) for pair in heights]
     ax.set_yticks(list(heights.values()), ticks)
     ax.set(xlim=(0, 1), ylim=(bottom + 0.7, -0.7))
     ax.set_xlabel("probability", fontsize=FONT_SIZE)

@@ -1,0 +1,137 @@
+"""What the sources say of the same events: by tables of their own, or by what their whole networks imply."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from pdg_bridge._model import wording
+from pdg_bridge._model.arc import Arc
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.variable import Variable
+from pdg_bridge._reports.source_networks import Scope, SourceNetwork, SourceNetworks
+from pdg_bridge._solution.contrasts import MOST_RIVALS, Bound, Contrast, Opinion, Question, questions
+
+Basis = Literal["table", "average", "network"]  # an average is a table's that lacks some of the question's parents
+
+
+class Sides(NamedTuple):
+    """Two statements of one entry's probability."""
+
+    arc: int
+    stated: float
+    rival_arc: int
+    rival_stated: float
+    implied: bool  # whether the rival's number comes from its whole network
+
+
+class Widest(NamedTuple):
+    """For each entry of a question, the pair of statements that are furthest apart."""
+
+    contrast: Contrast
+    implied: Any
+
+    def sides(self, entry: int, arcs: tuple[Arc, ...]) -> Sides:
+        """Return one entry's pair. Of two tables with the same parents, the earlier comes first."""
+        ours, theirs = ((int(side.arc[entry]), float(side.value[entry])) for side in self.contrast[:2])
+        implied = bool(self.implied[entry])
+        if not implied and theirs < ours and set(arcs[ours[0]].given) == set(arcs[theirs[0]].given):
+            ours, theirs = theirs, ours
+        return Sides(*ours, *theirs, implied)
+
+
+class Disagreement(NamedTuple):
+    """One question, with everyone's opinion on it, starting with its own arcs'."""
+
+    question: Question
+    opinions: list[tuple[Opinion, Basis]]
+    expected: Floats  # the least probability that a source's network gives each row
+
+    def widest(self, *, averages: bool) -> Widest:
+        """Return the widest gaps. An average may differ from a row without contradicting it."""
+        chosen = [(opinion, basis) for opinion, basis in self.opinions if averages or basis != "average"]
+        contrasts = [self.question.contrast(opinion) for opinion, _ in chosen]
+        best = np.array([contrast.gap for contrast in contrasts]).round(9).argmax(axis=0)
+
+        def pick(arrays: Iterable[Any]) -> Any:
+            return np.take_along_axis(np.array(list(arrays)), best[None], axis=0)[0]
+
+        ours, theirs = (
+            Bound(pick(c[side].value for c in contrasts), pick(c[side].arc for c in contrasts)) for side in (0, 1)
+        )
+        implied = np.array([basis == "network" for _, basis in chosen])[best]
+        return Widest(Contrast(ours, theirs, pick(contrast.gap for contrast in contrasts)), implied)
+
+
+def disagreements(
+    arcs: Mapping[int, Arc], variables: Mapping[Name, Variable], networks: SourceNetworks
+) -> list[Disagreement]:
+    """Return each question that the arcs answer, with the opinions of the other tables and networks."""
+    asked = questions(arcs, variables)
+    holders: dict[Scope, list[Name]] = defaultdict(list)
+    for question in asked:
+        holders[question.statement.arc.variables] += [arcs[i].source for i in question.statements]
+    joints = networks.joints(holders)
+    sources = set(networks.by_source.values())
+    return [_disagreement(question, joints[question.statement.arc.variables], sources) for question in asked]
+
+
+def _disagreement(
+    question: Question, joints: Mapping[SourceNetwork, Floats], sources: set[SourceNetwork]
+) -> Disagreement:
+    statement, arc = question.statement, question.statement.arc
+    expected, implied, spoken_for = np.full(len(statement.row_sizes), np.inf), [], set()
+    for network, joint in joints.items():
+        mass, row_mass = statement.masses(joint)
+        known, row_known = statement.masses(network.knows(arc.variables).astype(np.float64))
+        expected = np.where(row_known > 0, np.minimum(expected, row_mass), expected)
+        position = network.arc_into[arc.targets[0]]
+        if network in sources and position not in question.statements and len(implied) < MOST_RIVALS:
+            # A source that lacks one of a row's states cannot say how the row divides.
+            speaks = (row_mass > 0) & np.logical_and.reduceat(known > 0, statement.first_entry)
+            p = np.divide(mass, row_mass[statement.row], out=np.full(len(mass), np.nan), where=speaks[statement.row])
+            implied.append(Opinion.of(position, np.nan_to_num(p, nan=0.0), np.nan_to_num(p, nan=1.0)))
+            spoken_for.add(position)
+    opinions: list[tuple[Opinion, Basis]] = [(question.own, "table")]
+    for position, rival in question.rivals.items():
+        if position not in spoken_for or set(rival.given) == set(arc.given):
+            opinions.append((question.rival_opinion(position), "average" if question.is_average(position) else "table"))
+    opinions += [(opinion, "network") for opinion in implied]
+    return Disagreement(question, opinions, np.where(np.isinf(expected), np.nan, expected))
+
+
+def dispute_text(record: Any, arcs: tuple[Arc, ...]) -> str:
+    """Write what two sources say of one entry, from a record with its event, its condition and its `Sides`."""
+    arc, rival = arcs[record.arc], arcs[record.rival_arc]
+    ours, theirs = f"by {wording.source_name(arc.source)}", f"by {wording.source_name(rival.source)}"
+    if arc.source == rival.source:
+        ours, theirs = "in one table", "in another" if arc.source is None else f"in another, both {ours}"
+    if record.implied:
+        theirs = "by the network" if arc.source == rival.source else f"{theirs}'s network"
+    stated, rival_stated = wording.probability(record.stated), wording.probability(record.rival_stated)
+    above = record.rival_stated < record.stated
+    if arc.between:
+        stated = f"{'at least' if above else 'at most'} {stated}"
+    if not record.implied:
+        varies = any(isinstance(record.given.get(name, []), list) for name in rival.given) and rival.condition is None
+        if 0 < record.rival_stated < 1 and (rival.between or varies):
+            rival_stated = f"{'at most' if above else 'at least'} {rival_stated}"
+        if any(name not in rival.given for name in arc.given):
+            rival_stated += " on average"
+    return f"{wording.entry_name(record.event, record.given)} is {stated} {ours} and {rival_stated} {theirs}"
+
+
+def row_key(record: Any) -> object:
+    """Identify the row that a record is about, whichever table it came from."""
+    given = ((name, tuple(state) if isinstance(state, list) else state) for name, state in record.given.items())
+    return frozenset(record.event), frozenset(given)
+
+
+def one_for_each_row(records: Iterable[Any]) -> list[Any]:
+    """Keep the first record about each row."""
+    first: dict[object, Any] = {}
+    for record in records:
+        first.setdefault(row_key(record), record)
+    return list(first.values())

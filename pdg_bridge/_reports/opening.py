@@ -1,0 +1,74 @@
+"""The sentences that open a report.
+
+The inconsistency weighs each row by its probability, so it is small for a grave conflict in a rare row. The first
+sentence therefore names the gravest conflict itself.
+"""
+
+import math
+
+from pdg_bridge._model import wording
+from pdg_bridge._model.statement import stated_text
+from pdg_bridge._reports.contents import Contents
+from pdg_bridge._reports.disagreement import dispute_text, row_key
+
+_SHARP = 0.2  # the severity of 0.4 against 0.6, or of 0.01 against 0.09
+_RARE_ROW = 0.1
+
+
+def opening(contents: Contents) -> list[str]:
+    """Return the sentences under the headline."""
+    solution = contents.solution
+    if solution.inconsistency == math.inf:
+        sources = ", ".join(dict.fromkeys(wording.source_name(cause.source) for cause in contents["causes"]))
+        found = f"No distribution meets all of the entries below, from {sources}."
+        return [
+            found if sources else "No distribution meets all of the zeros and hard tables.",
+            "A zero is a veto, and so is a hard table. Revise one, smooth the zeros, or make a hard beta finite.",
+            *contents.notes,
+        ]
+    said = [_gravest(contents), contents.significance.conclusion if contents.significance else "", _overall(contents)]
+    if solution.gamma != "0+" and solution._core:
+        tables, structure = wording.nats(contents.oinc), wording.nats(solution.inconsistency - contents.oinc)
+        said.append(f"The tables add {tables} (OInc), and the dependences {structure} (gamma * SInc).")
+    return [*filter(None, said), *contents.notes]
+
+
+def _gravest(contents: Contents) -> str:
+    if not contents["disputes"]:
+        if contents.oinc <= contents.noise or not contents["rows"]:
+            return ""
+        row = contents["rows"][0]
+        return (
+            f"The tables cannot all hold. The one that gives way most is {wording.entry_name(row.event, row.given)}, "
+            f"which is {stated_text(contents.arcs[row.arc], row.stated)} by {wording.source_name(row.source)} and "
+            f"{wording.probability(row.compromise)} in the compromise."
+        )
+    worst = contents["disputes"][0]
+    dispute = dispute_text(worst, contents.arcs)
+    if worst.severity <= 0:
+        return f"No single gap stands out from sampling noise. The clearest is that {dispute}."
+    if worst.severity < _SHARP:
+        return f"The sources differ most here: {dispute}."
+    if worst.expected < _RARE_ROW:
+        why = f" That row is rare ({wording.percentage(worst.expected)} of cases), so the inconsistency understates it."
+    elif any(row_key(row) == row_key(worst) for row in contents["avoided"]):
+        why = " The compromise avoids that row, so the inconsistency understates it."
+    else:
+        why = ""
+    return f"The sources disagree sharply: {dispute}.{why}"
+
+
+def _overall(contents: Contents) -> str:
+    if not contents.arcs:
+        return "There are no tables to disagree."
+    if contents.oinc <= contents.noise:
+        if contents["avoided"]:
+            return "The compromise meets every table, but only by ruling out the rows on which they differ."
+        if contents["disputes"] and contents["dependences"]:
+            return "The compromise meets every table, by adding dependences that no source has."
+        return "The compromise meets every table."
+    # Two arcs with (1/2 + d, 1/2 - d) and the reverse score -beta log(1 - 4 d^2).
+    beta = contents["arcs"][0].beta
+    half_gap = math.sqrt(-math.expm1(-contents.oinc / beta)) / 2
+    low, high = wording.probability(0.5 - half_gap), wording.probability(0.5 + half_gap)
+    return f"Overall, the conflict is that of two tables with beta = {beta:.3g} that put one event at {low} and {high}."

@@ -1,0 +1,65 @@
+"""Parents that depend on each other more in the compromise than in any source's network."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._model.arc import Arc
+from pdg_bridge._model.arrays import Floats, marginal
+from pdg_bridge._model.display import Block
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.wording import names, nats
+from pdg_bridge._reports.contents import Contents
+from pdg_bridge._reports.section import Section, grid
+from pdg_bridge._reports.study import Study, rank
+
+_INTRODUCED = 1e-4  # nats; about the mutual information of two fair coins with a correlation of 0.014
+
+
+class Dependence(NamedTuple):
+    """The total correlation, in nats, among the parents of a family: by the sources, and in the compromise."""
+
+    parents: tuple[Name, ...]
+    targets: tuple[Name, ...]
+    stated: float
+    compromise: float
+
+
+def _find(study: Study) -> list[Dependence]:
+    with_parents: dict[frozenset[Name], list[Arc]] = defaultdict(list)
+    for arc in (study.arcs[i] for i in study.weighed):
+        if len(arc.given) > 1:
+            with_parents[frozenset(arc.given)].append(arc)
+    stated = study.networks.joints({arcs[0].given: [arc.source for arc in arcs] for arcs in with_parents.values()})
+    found = []
+    for arc, *_ in with_parents.values():
+        before = max(map(_total_correlation, stated[arc.given].values()), default=np.inf)
+        after = _total_correlation(marginal(study.joint(arc.variables), arc.variables, arc.given))
+        if after - before >= _INTRODUCED:
+            found.append(Dependence(arc.given, arc.targets, before, after))
+    return sorted(found, key=lambda dependence: rank(dependence.compromise - dependence.stated))
+
+
+def _total_correlation(joint: Floats) -> float:
+    """Return sum_i H(X_i) - H(X_1, ..., X_n), which for two variables is their mutual information."""
+    axes = range(joint.ndim)
+    return max(sum(_entropy(marginal(joint, axes, [axis])) for axis in axes) - _entropy(joint), 0.0)
+
+
+def _entropy(probabilities: Floats) -> float:
+    positive = probabilities[probabilities > 0]
+    return float(-positive @ np.log(positive))
+
+
+def _show(contents: Contents, most: int) -> list[Block]:
+    def line(found: Dependence) -> list[str]:
+        among = f"{names(found.parents)} (parents of {names(found.targets)})"
+        return [nats(found.stated), nats(found.compromise), among]
+
+    table = grid(["stated", "compromise"], ["among"], contents["dependences"], line, most)
+    hint = "Parents that depend on each other more than in any source's network, in nats."
+    return [Block("Dependences introduced, as total correlation", table, hint)]
+
+
+SECTION = Section(key="dependences", place=100, record=Dependence, find=_find, show=_show)

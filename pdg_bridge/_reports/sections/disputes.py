@@ -1,0 +1,101 @@
+"""The rows on which the sources differ most, however rare those rows are."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._model.arc import Arc, rows
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._model.display import Block
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.sharing import unshared_alpha
+from pdg_bridge._model.wording import States, counted, probability
+from pdg_bridge._reports.contents import Contents
+from pdg_bridge._reports.disagreement import Disagreement, Widest, dispute_text, one_for_each_row
+from pdg_bridge._reports.section import Section, grid, grouped
+from pdg_bridge._reports.study import TIE_DIGITS, Study
+from pdg_bridge._solution.contrasts import GAP
+
+_STANDARD_ERRORS = 4  # enough that the luckiest of a few thousand rows seldom passes for a dispute
+_LEAST_SEVERITY = 0.02  # lists a gap that is under 0.005 but large for so rare an event, such as 0.0001 against 0.001
+
+
+class Dispute(NamedTuple):
+    """The entry of one row on which two sources differ most."""
+
+    arc: int
+    source: Name
+    event: States
+    given: States
+    stated: float
+    rival_arc: int
+    rival_source: Name
+    rival_stated: float
+    expected: float  # the row's probability by the sources
+    cases: float  # behind the row, on the side that has fewer; NaN if neither has a count
+    severity: float  # the gap between the arcsines of the two roots, less what sampling could explain
+    implied: bool
+
+
+def _find(study: Study) -> list[Dispute]:
+    """On the arcsine scale, a frequency's standard error is 1 / (2 sqrt n) whatever its size."""
+    candidates, severities = [], []
+    for disagreement in study.disagreements:
+        statement, widest = disagreement.question.statement, disagreement.widest(averages=False)
+        ours, theirs, gap = widest.contrast
+        angle = np.abs(np.arcsin(np.sqrt(np.clip([ours.value, theirs.value], 0, 1))).T @ [1, -1])
+        cases = _cases(study, disagreement, widest)
+        with np.errstate(divide="ignore"):
+            severity = angle - _STANDARD_ERRORS * np.sqrt((1 / cases).sum(axis=0)) / 2
+        differs = (gap.round(TIE_DIGITS) >= GAP) | ((gap > 0) & (angle >= _LEAST_SEVERITY))
+        listed = differs & (disagreement.expected[statement.row] != 0) & (cases.min(axis=0) > 0)
+        entries = statement.best_in_rows(np.where(listed, angle.round(TIE_DIGITS), -1.0))
+        candidates.append((disagreement, widest, entries, cases.min(axis=0)))
+        severities.append(np.where(listed, severity, np.nan)[entries])
+    found = []
+    for k, row in study.most_important(severities):
+        disagreement, widest, entries, cases = candidates[k]
+        arc, stated, rival, rival_stated, implied = widest.sides(entries[row], study.arcs)
+        first = arc, study.arcs[arc].source, *study.describe(disagreement.question.statement, entries[row]), stated
+        fewest = math.nan if cases[entries[row]] == math.inf else float(cases[entries[row]])
+        numbers = float(disagreement.expected[row]), fewest, float(severities[k][row])
+        found.append(Dispute(*first, rival, study.arcs[rival].source, rival_stated, *numbers, implied))
+    return one_for_each_row(found)
+
+
+def _cases(study: Study, disagreement: Disagreement, widest: Widest) -> Floats:
+    """Return the cases behind each entry's row, for each of the two sides. A side with no count has infinitely many."""
+    statement = disagreement.question.statement
+    asked, share = statement.arc, np.nan_to_num(disagreement.expected, nan=1.0)[statement.row]
+
+    def behind(arc: Arc) -> Floats | float:
+        if arc.counts is not None and arc.given == asked.given and asked.condition is None:
+            return arc.counts.ravel()[statement.first_cell // rows(asked).shape[1]]
+        if arc.counts is not None:
+            return arc.counts.sum() * share
+        return math.inf if arc.cases is None else arc.cases * share if unshared_alpha(arc) else arc.cases
+
+    cases = np.empty((2, len(share)))
+    for side, bound in zip(cases, widest.contrast[:2], strict=True):
+        for position in np.unique(bound.arc).tolist():
+            np.copyto(side, behind(study.arcs[position]), where=bound.arc == position)
+    return cases
+
+
+def _show(contents: Contents, most: int) -> list[Block]:
+    def line(disputes: Sequence[Dispute]) -> list[str]:
+        row, more = disputes[0], f" (and {counted(len(disputes) - 1, 'more row')})" * (len(disputes) > 1)
+        count = ["-" if math.isnan(row.cases) else f"{row.cases:,.0f}"] * with_counts
+        numbers = probability(abs(row.stated - row.rival_stated)), probability(row.expected), *count
+        return [*numbers, dispute_text(row, contents.arcs) + more]
+
+    tables = grouped(contents["disputes"], lambda row: frozenset(row.event))
+    with_counts = any(not math.isnan(disputes[0].cases) for disputes in tables[:most])
+    table = grid(["gap", "row was", *["cases"] * with_counts], ["dispute"], tables, line, most)
+    hint = "Each variable's widest gap between two sources, and that row's probability by the sources."
+    return [Block("Widest gaps, however rare the row", table, hint)]
+
+
+SECTION = Section(key="disputes", place=40, record=Dispute, find=_find, show=_show, unlisted=("implied",))

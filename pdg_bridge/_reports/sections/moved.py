@@ -1,0 +1,77 @@
+"""The marginals that differ between a source alone and the compromise."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._model.arrays import Floats, marginal
+from pdg_bridge._model.display import Block
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.wording import entry_name, probability, source_name
+from pdg_bridge._reports.contents import Contents
+from pdg_bridge._reports.section import Section, grid, grouped
+from pdg_bridge._reports.study import Study, rank
+
+_MOVED = 5e-4  # a marginal that moved less than this looks the same to three decimals
+
+
+class MovedMarginal(NamedTuple):
+    """One state's probability by a source alone, and in the compromise."""
+
+    source: Name
+    variable: Name
+    state: Name
+    stated: float
+    compromise: float  # among the source's own states, if it lacks some
+    distance: float  # total variation, over the variable's whole marginal
+
+
+def compare_marginals(study: Study, wanted: Mapping[Name, list[Name]]) -> list[MovedMarginal]:
+    """Compare the compromise with each source's `wanted` marginals, and with every prior outside its network."""
+    stated: list[tuple[Name, Name, Floats, bool]] = []
+    for source, network in study.networks.by_source.items():
+        scopes = [(name,) for name in wanted[source]]
+        for scope, values in zip(scopes, study.networks.within_memory(network, scopes), strict=False):
+            stated.append((source, scope[0], np.where(network.knows(scope), values, np.nan), True))
+        for arc in network.priors:
+            margins = ((name, marginal(arc.table, arc.targets, [name])) for name in arc.targets)
+            stated += [(source, name, values, arc.blank is not None) for name, values in margins]
+    if not stated:
+        return []
+    compromise = study.solution.marginals(variables=list(dict.fromkeys(name for _, name, _, _ in stated)))
+    found = []
+    for source, name, before, among_its_own in stated:
+        after, unstated = compromise[name].values, np.isnan(before)
+        if among_its_own and unstated.any():
+            after = after / (after[~unstated].sum() or 1.0)
+        change = np.where(unstated, 0.0, after - before)
+        distance = float(np.abs(change).sum() + abs(change.sum())) / 2  # unstated states take up the net change
+        found += [
+            MovedMarginal(source, name, state, p, q, distance)
+            for state, p, q in zip(study.pdg.variables[name].states, before.tolist(), after.tolist(), strict=True)
+            if p == p
+        ]
+    return found
+
+
+def _find(study: Study) -> list[MovedMarginal]:
+    wanted = {source: network.exposed(study.solution._core) for source, network in study.networks.by_source.items()}
+    found = [moved for moved in compare_marginals(study, wanted) if moved.distance >= _MOVED]
+    return [found[i] for _, i in study.most_important([np.array([moved.distance for moved in found])])]
+
+
+def _show(contents: Contents, most: int) -> list[Block]:
+    def line(states: list[MovedMarginal]) -> list[str]:
+        moved = min(states, key=lambda moved: rank(abs(moved.compromise - moved.stated)))
+        state = entry_name({moved.variable: moved.state}, {})
+        return [probability(moved.stated), probability(moved.compromise), source_name(moved.source), state]
+
+    variables = grouped(contents["moved"], lambda moved: moved.variable)
+    table = grid(["stated", "compromise"], ["source", "state that moved most"], variables, line, most)
+    return [
+        Block("Marginals that moved", table, "A variable's distribution by one source alone, against the compromise.")
+    ]
+
+
+SECTION = Section(key="moved", place=90, record=MovedMarginal, find=_find, show=_show, text_lines=5)

@@ -1,0 +1,82 @@
+"""Zeros that forbid, for everyone, what another source holds to be possible."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._model.display import Block
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.statement import Statement
+from pdg_bridge._model.wording import States, counted, probability
+from pdg_bridge._reports.contents import Contents
+from pdg_bridge._reports.disagreement import dispute_text
+from pdg_bridge._reports.section import Section, grid, grouped
+from pdg_bridge._reports.study import Study, rank
+
+
+class Veto(NamedTuple):
+    """A stated 0, or 1, and the source that is furthest from it."""
+
+    arc: int
+    source: Name
+    event: States
+    given: States
+    stated: float
+    rival_arc: int
+    rival_source: Name
+    rival_stated: float
+    lost: float  # the probability of what is forbidden: the row's by the sources, times the rival's number
+    implied: bool
+
+
+def _find(study: Study) -> list[Veto]:
+    candidates, losses = [], []
+    for question, opinions, expected in study.disagreements:
+        if question.own.ceiling.value.all():
+            continue
+        rivals = [(opinion.floor, basis == "network") for opinion, basis in opinions if basis != "average"]
+        floors = np.array([floor.value for floor, _ in rivals])
+        strongest, floor = floors.round(9).argmax(axis=0), floors.max(axis=0)
+        lost = floor * np.nan_to_num(expected, nan=1.0)[question.statement.row]
+        for position, statement in question.statements.items():
+            candidates.append((position, statement, rivals, strongest))
+            losses.append(np.where((statement.p == 0) & (lost > 0), lost, np.nan))
+    found = []
+    for k, entry in study.most_important(losses):
+        position, statement, rivals, strongest = candidates[k]
+        bound, implied = rivals[strongest[entry]]
+        rival, value = int(bound.arc[entry]), float(bound.value[entry])
+        event, given, stated = _forbidding(study, statement, entry)
+        ours = position, study.arcs[position].source, event, given, stated
+        found.append(
+            Veto(*ours, rival, study.arcs[rival].source, abs(stated - value), float(losses[k][entry]), implied)
+        )
+    return found
+
+
+def _forbidding(study: Study, statement: Statement, entry: int) -> tuple[States, States, float]:
+    """Return a zero as its source gave it. What a row leaves over is 0 because what it states comes to 1."""
+    if statement.stated[entry]:
+        return *study.describe(statement, entry), 0.0
+    first = int(statement.first_entry[statement.row[entry]])
+    events = [statement.of_entry(each)[0] for each in range(first, entry)]
+    event = (
+        events[0] if len(events) == 1 else {name: list(dict.fromkeys(e[name] for e in events)) for name in events[0]}
+    )
+    return event, statement.of_entry(first)[1], 1.0
+
+
+def _show(contents: Contents, most: int) -> list[Block]:
+    def line(vetoes: Sequence[Veto]) -> list[str]:
+        more = f" (and {counted(len(vetoes) - 1, 'more zero')})" * (len(vetoes) > 1)
+        return [probability(min(sum(veto.lost for veto in vetoes), 1.0)), dispute_text(vetoes[0], contents.arcs) + more]
+
+    tables = grouped(contents["vetoes"], lambda veto: veto.arc)
+    tables.sort(key=lambda vetoes: rank(sum(veto.lost for veto in vetoes)))
+    title = "Vetoes: one source's zero forbids these for all, unless you merge with smoothing"
+    hint = "The probability that each table's zeros take away, by the other source's numbers."
+    return [Block(title, grid(["lost"], ["veto"], tables, line, most), hint)]
+
+
+SECTION = Section(key="vetoes", place=30, record=Veto, find=_find, show=_show, unlisted=("implied",))

@@ -1,0 +1,141 @@
+"""What the sections of a report share: the compromise over each table, the sources' own networks, and a budget."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pdg_bridge._model.arrays import Floats, log
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.score import divergence_terms, entry_masses
+from pdg_bridge._model.statement import Statement
+from pdg_bridge._model.wording import States
+from pdg_bridge._reports.disagreement import Disagreement, disagreements
+from pdg_bridge._reports.source_networks import Scope, SourceNetworks
+from pdg_bridge._solution import Solution
+from pdg_bridge._solution.ruled_out import vanishing
+
+TIE_DIGITS = 6  # numbers that agree this far are tied, so that the model's order decides, and not the solver's rounding
+_RECORD_BYTES = 300
+_LONG_SECTIONS = 4  # each gets this part of the memory limit
+_LEAST_RECORDS = 100
+
+
+def rank(importance: float) -> float:
+    """Return a sort key that puts the most important first."""
+    return -float(f"{importance:.{TIE_DIGITS}g}")
+
+
+class Family(NamedTuple):
+    """An arc's statement beside the compromise."""
+
+    statement: Statement
+    stated: Floats  # for each entry; of a range, the member that is nearest to the compromise
+    compromise: Floats  # for each entry, given its row; NaN in a row that the compromise does not reach
+    pull: Floats  # for each entry, mu(s) p(t|s) - mu(s,t)
+    row_probability: Floats
+    row_share: Floats  # beta mu(s) KL(mu(T|s) || p(T|s)); a hard arc is met, and so has none
+
+
+class Study:
+    """One solution under examination. Each part is worked out when a section first asks for it."""
+
+    def __init__(self, solution: Solution) -> None:
+        self.solution, self.pdg = solution, solution._pdg
+        self.arcs = self.pdg.arcs
+        self.notes: dict[str, None] = {}
+        self._states: dict[Scope, list[States]] = {}
+
+    def note(self, sentence: str) -> None:
+        """Tell the reader something, once."""
+        self.notes[sentence] = None
+
+    @cached_property
+    def weighed(self) -> list[int]:
+        """The positions of the believed arcs that were not peeled. All others are met exactly."""
+        return [i for i in sorted(self.solution._core) if self.arcs[i].beta > 0]
+
+    @cached_property
+    def networks(self) -> SourceNetworks:
+        """What each source holds on its own."""
+        return SourceNetworks(self.solution, self.note)
+
+    @cached_property
+    def families(self) -> dict[int, Family]:
+        """The compromise over each of the weighed arcs, by position."""
+        found = {}
+        for position in self.weighed:
+            arc = self.arcs[position]
+            statement, joint = Statement(arc, self.pdg.variables), self.joint(arc.variables)
+            mass, row_mass, p = entry_masses(arc, joint)
+            reached = self.row_probability(statement)
+            divergence = 0.0 * reached
+            if not arc.is_hard:
+                divergence = arc.beta * np.add.reduceat(divergence_terms(mass, row_mass, log(p)), statement.first_entry)
+            conditional = mass / np.where(reached > 0, reached, np.nan)[statement.row]
+            found[position] = Family(
+                statement, p, conditional, row_mass * p - mass, reached, np.maximum(divergence, 0.0)
+            )
+        return found
+
+    @cached_property
+    def arc_shares(self) -> list[float]:
+        """Each arc's term of OInc."""
+        return [float(self.families[i].row_share.sum()) if i in self.families else 0.0 for i in range(len(self.arcs))]
+
+    @cached_property
+    def disagreements(self) -> list[Disagreement]:
+        """What the sources say of the same events, side by side."""
+        return disagreements({i: self.arcs[i] for i in self.weighed}, self.pdg.variables, self.networks)
+
+    def joint(self, scope: Scope) -> Floats:
+        """Return the compromise over the variables of a weighed arc, or over its parents and one target."""
+        return self._joints[scope][0]
+
+    def row_probability(self, statement: Statement) -> Floats:
+        """Return each row's probability in the compromise. It is 0 for one that vanishes on the way to 0+."""
+        now, earlier = (statement.masses(joint)[1] for joint in self._joints[statement.arc.variables])
+        return np.where(vanishing(now, earlier, self.solution._trend), 0.0, now)
+
+    def describe(self, statement: Statement, entry: int) -> tuple[States, States]:
+        """Return an entry's event and condition. Whole tables share theirs, which keeps long lists of records small."""
+        arc = statement.arc
+        if arc.condition is not None or arc.blank is not None:
+            return statement.of_entry(entry)
+        events = self._joint_states(arc.targets)
+        row, column = divmod(int(statement.first_cell[entry]), len(events))
+        return events[column], self._joint_states(arc.given)[row]
+
+    def most_important(self, scores: Sequence[Floats]) -> Iterable[tuple[int, int]]:
+        """Return (array, index) for each score that is not NaN, from the highest, and as many as memory allows."""
+        if not scores:
+            return ()
+        flat, starts = np.concatenate(scores), np.cumsum([0, *map(len, scores)])
+        chosen = np.flatnonzero(~np.isnan(flat))
+        mantissa, exponent = np.frexp(flat[chosen])
+        chosen = chosen[np.argsort(-np.ldexp(mantissa.round(TIE_DIGITS), exponent), kind="stable")]
+        most = max(self.solution._memory_limit // (_LONG_SECTIONS * _RECORD_BYTES), _LEAST_RECORDS)
+        if len(chosen) > most:
+            self.note(f"Long lists are cut to their {most:,} most important lines, to fit solve's memory_limit.")
+        array = np.searchsorted(starts, chosen[:most], side="right") - 1
+        return zip(array.tolist(), (chosen[:most] - starts[array]).tolist(), strict=True)
+
+    @cached_property
+    def _joints(self) -> dict[Scope, tuple[Floats, Floats]]:
+        arcs = [self.arcs[i] for i in self.weighed]
+        margins = ((*arc.given, name) for arc in arcs for name in arc.targets)
+        scopes = list(dict.fromkeys([*(arc.variables for arc in arcs), *margins]))
+        joints = self.solution._joints(scopes)
+        earlier = self.solution._joints(scopes, earlier=True) if self.solution._trend else joints
+        return dict(zip(scopes, zip(joints, earlier, strict=True), strict=True))
+
+    def _joint_states(self, names: tuple[Name, ...]) -> list[States]:
+        if names not in self._states:
+            axes = [self.pdg.variables[name] for name in names]
+            self._states[names] = [
+                {axis.name: state for axis, state in zip(axes, states, strict=True)}
+                for states in itertools.product(*(axis.states for axis in axes))
+            ]
+        return self._states[names]
