@@ -29,6 +29,7 @@ class SolvedPart(NamedTuple):
     earlier: list[Conditional] | None
     multipliers: dict[int, Floats]
     marginal_error: float | None
+    movement: float
     waypoint: Waypoint | None
     shortfall: str | None
     doubt: str | None
@@ -49,6 +50,7 @@ def solved_part(part: Part, program: Program, outcome: Outcome, arcs: Sequence[A
         None if outcome.earlier is None else conditionals(outcome.earlier),
         _hard_multipliers(part, program, outcome.multipliers, arcs) if program.hard.any() else {},
         outcome.marginal_error,
+        outcome.movement,
         outcome.waypoint,
         outcome.shortfall,
         outcome.doubt,

@@ -17,11 +17,12 @@ from pdg_bridge._solution.solution import Iterations, Solution, SolveRecord
 from pdg_bridge._solution.weight_advice import warn_of_weights
 from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.cccp import solve_cccp
-from pdg_bridge._solvers.newton.feasibility import hard_arcs_clash
+from pdg_bridge._solvers.conic.route import checked_solver, solve_conic
+from pdg_bridge._solvers.newton.hard_arcs import feasible_program
 from pdg_bridge._solvers.newton.route import solve_newton
 from pdg_bridge._solvers.outcome import Outcome
 from pdg_bridge._solvers.parts import Part
-from pdg_bridge._solvers.program import Program, build_program
+from pdg_bridge._solvers.program import Program
 from pdg_bridge._solvers.propagation import propagate
 
 _TOLERANCE, _CONIC_TOLERANCE = 1e-6, 1e-4
@@ -68,9 +69,7 @@ def solve(
     tolerance = default_tolerance if tolerance is None else checked_weight(tolerance, "tolerance", infinite=True)
     _check_options(method, solver, warm_start, restarts, seed)
     if method == "conic":
-        from pdg_bridge._solvers import conic  # cvxpy takes a second to load
-
-        solver = conic.checked_solver(solver)
+        solver = checked_solver(solver, budget.check_time)
     refuse_comparisons(pdg)
     work = prepare(pdg, value, method, order, warm_start._record.trees if warm_start else {}, budget.check_time)
     check_size(work.plan, pdg, memory_limit)
@@ -85,7 +84,7 @@ def solve(
         if part.route == "cccp":
             return solve_cccp(program, value, budget, restarts, seed)
         if part.route == "conic":
-            return conic.solve_conic(program, value, str(solver), budget)
+            return solve_conic(program, value, str(solver), budget)
         waypoint = warm_start._record.waypoints.get(part.scopes) if warm_start else None
         return solve_newton(program, value, tolerance / len(work.parts), budget, waypoint)
 
@@ -104,7 +103,10 @@ def reconcilable(pdg: PDG, memory_limit: float = MEMORY_LIMIT) -> bool:
     """Return whether the inconsistency is finite, which depends only on the zeros and the hard arcs."""
     work = prepare(pdg, 1.0, "auto", None, {})
     check_size(work.plan, pdg, memory_limit)
-    return all(_feasible_program(part, Budget(spare_memory=memory_limit - work.plan.memory)) for part in work.parts)
+    return all(
+        feasible_program(part.terms, part.tree, Budget(spare_memory=memory_limit - work.plan.memory))
+        for part in work.parts
+    )
 
 
 def refuse_comparisons(pdg: PDG) -> None:
@@ -127,12 +129,6 @@ def _check_options(method: str, solver: str | None, warm_start: object, restarts
             raise ModelError(f"{name} is {count!r}. It must be a whole number from 0 up.")
 
 
-def _feasible_program(part: Part, budget: Budget) -> Program | None:
-    budget.check_time()
-    program = build_program(part.terms, part.tree, budget.check_time)
-    return None if program is None or hard_arcs_clash(program, budget) else program
-
-
 def _solve_parts(
     pdg: PDG, work: Work, route: Callable[[Part, Program], Outcome], budget: Budget, progress: bool
 ) -> list[SolvedPart] | None:
@@ -149,7 +145,7 @@ def _solve_parts(
 
         budget.on_progress = show
         for part in work.parts:
-            program = _feasible_program(part, budget)
+            program = feasible_program(part.terms, part.tree, budget)
             if program is None:
                 return None
             solved.append(solved_part(part, program, route(part, program), arcs))

@@ -10,7 +10,7 @@ from pdg_bridge._model.score import divergence_terms
 from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._solvers.dual import Dual, evaluate, shifted
 from pdg_bridge._solvers.program import Program
-from pdg_bridge._solvers.terms import NEAR_ONE
+from pdg_bridge._solvers.terms import NEAR_ONE, leeway
 
 _ROUNDING = 1e-15  # relative error allowed for in each term of a sum
 
@@ -81,9 +81,10 @@ def refutes_hard_arcs(dual: Dual, direction: Floats) -> bool:
     """Test a proof that the hard arcs cannot be met, given a dual in which every other arc is frozen.
 
     Rows of u have mean 0 under p, so E[sum u] = 0 for any mu that meets the hard arcs. There is no such mu if the
-    sum is negative at every joint state.
+    sum is negative at every joint state, even with all that rounding in p could add to each row's mean.
     """
     program = dual.program
     u = shifted(dual, direction)[0]
+    u += program.row_sums(leeway(program.conditional) * np.abs(u))
     reach = np.maximum.reduceat(np.abs(u), np.flatnonzero(np.diff(program.term, prepend=-1)))
     return program.passes.maximum(u) < -100 * _ROUNDING * math.fsum(reach)

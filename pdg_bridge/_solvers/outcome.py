@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     multipliers: Floats  # for each entry, gamma u
     earlier: Calibration | None = None  # from before the end of a limit, where some mass may be vanishing
     marginal_error: float | None = None  # estimated, at 0+
+    movement: float = 0.0  # the part of that error which is not due to tables that were taken as equal
     waypoint: Waypoint | None = None
     shortfall: str | None = None  # why the route stopped short of its goal, if it did
     doubt: str | None = None  # what to warn of, even though it reached its goal

@@ -12,6 +12,8 @@ from pdg_bridge._model.arrays import Floats, log, marginal
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.score import FEASIBILITY
 
+PRECISION = 1e-7
+
 _SAME_TABLE = 1e-13  # relative difference that rounding explains
 NEAR_ONE = 1e-6  # the log of a sum that is this near 1 would keep too few digits
 
@@ -78,6 +80,11 @@ def smallest_beta(terms: Iterable[Term]) -> float:
     return min((term.least_beta or term.beta for term in terms if 0 < term.beta < math.inf), default=1.0)
 
 
+def leeway(p: Floats) -> Floats:
+    """Return how far each hard probability may be from what was meant, through rounding."""
+    return PRECISION * p + FEASIBILITY / 2
+
+
 def _partial_terms(arc: Arc, term: Term) -> list[Term]:
     """A range becomes a term for each end: the event is at least `low`, and its opposite at least 1 - `high`."""
     stated = entries(arc)
@@ -108,7 +115,7 @@ def _pools(arcs: Sequence[Arc], positions: list[int], term: Callable[..., Term])
     if hard := [i for i in believed if arcs[i].is_hard]:
         tables = _aligned(arcs, hard)
         target_axes = tuple(range(len(first.given), first.table.ndim))
-        agreed = np.ptp(tables, axis=0).max(axis=target_axes, keepdims=True) <= FEASIBILITY
+        agreed = (np.ptp(tables, axis=0) <= 2 * leeway(np.max(tables, axis=0))).all(axis=target_axes, keepdims=True)
         pools.append(term(hard + unbelieved, np.where(agreed, tables[0], 0.0), alpha, math.inf))
         alpha, unbelieved = 0.0, []
     if soft := [i for i in believed if not arcs[i].is_hard]:

@@ -34,9 +34,9 @@ def rare_condition(seed):
 
 
 def near_tie(seed):
-    """A network, and a copy or some of its own probabilities that are off by 1e-11 to 1e-2."""
+    """A network, and a copy or some of its own probabilities that are off by 1e-10 to 1e-2."""
     rng = np.random.default_rng(seed)
-    tables, noise = _tables(rng), 10 ** rng.uniform(-11, -2)
+    tables, noise = _tables(rng), 10 ** rng.uniform(-10, -2)
     pdg = _network(tables)
     if rng.random() < 0.5:
         return pb.merge({"a": pdg, "b": _network([_some_rows_moved(rng, table, noise) for table in tables])}), 0

@@ -1,7 +1,7 @@
-"""The compromise in 768-bit arithmetic, by a barrier method on the full joint. It shares nothing with the solvers.
+"""The compromise in 512-bit arithmetic, by a barrier method on the full joint. It shares nothing with the solvers.
 
-One number t falls to 1e-30. Gamma is t until it reaches its target, a hard arc has beta = 1 / t**2, and the barrier
-weighs t**2. So the limit 0+ tells tables apart down to a difference of about 1e-14, and rounding is still a tie.
+One number t falls to 1e-26. Gamma is t until it reaches its target, a hard arc has beta = t**-1.3, and the barrier
+weighs t**1.7. So the limit 0+ tells tables apart down to a difference of about 1e-12, and rounding is still a tie.
 """
 
 import math
@@ -14,12 +14,12 @@ _number, _log = np.frompyfunc(gmpy2.mpfr, 1, 1), np.frompyfunc(gmpy2.log, 1, 1)
 
 def precise_joint(full, gamma):
     """Return the compromise of a `FullJoint` as floats. Its hard arcs must be such that they can be met exactly."""
-    with gmpy2.context(precision=768):
+    with gmpy2.context(precision=512):
         problem = _Problem(full)
         z, t = problem.start, gmpy2.mpfr(problem.unit) / 2
-        while t > problem.unit * (1e-17 if gamma else 1e-30):
-            z = problem.minimise(z, max(t, gmpy2.mpfr(gamma)), t * t / problem.unit)
-            t /= 30
+        while t > problem.unit * (1e-20 if gamma else 1e-26):
+            z = problem.minimise(z, max(t, gmpy2.mpfr(gamma)), t / problem.unit)
+            t /= 8
         joint = np.zeros(len(full.allowed))
         joint[full.allowed] = z[: problem.states].astype(float)
     return joint.reshape(full.shape)
@@ -47,8 +47,9 @@ class _Problem:
         self.unit = min(self.soft)
         self.start = np.append(_number(np.ones(self.states)), _number(padding + 0.5)) / self.states
 
-    def minimise(self, z, gamma, barrier):
-        beta = np.where(np.isinf(self.beta), max(self.soft) * self.unit / barrier, _number(self.beta))
+    def minimise(self, z, gamma, t):
+        beta = np.where(np.isinf(self.beta), max(self.soft) / t**1.3, _number(self.beta))
+        barrier = self.unit * t**1.7
         weight, n = beta - gamma * self.alpha, self.states
         is_state = np.append(np.ones(n, int), np.zeros(self.slacks, int)).astype(object)
 
@@ -69,7 +70,7 @@ class _Problem:
             hessian += np.diag(gamma * is_state / z + barrier / z**2)
             system = np.block([[hessian, is_state[:, None]], [is_state, np.zeros(1, object)]])
             step = _solved(system, np.append(-gradient, 0))[:-1]
-            if max(abs(step / z)) < 1e-9:
+            if max(abs(step / z)) < 1e-3:
                 return z + step
             length, here = min([1, *(-0.99 * z[step < 0] / step[step < 0])]), value(z)
             while length > 1e-30 and not value(z + length * step) <= here + 1e-4 * length * (gradient @ step):

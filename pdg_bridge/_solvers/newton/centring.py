@@ -30,12 +30,11 @@ class Centring:
 
     def centre(self, point: Point, tolerance: float, most_steps: int | None = None) -> Point:
         """Return a point whose error is within the tolerance, or else the best that was reached."""
-        s = self.settings
+        return self._minimise(point, lambda p: self._off_centre(p, tolerance), most_steps or self.settings.most_steps)
 
-        def measure(p: Point) -> float:
-            return max(p.error / tolerance, self._largest_ratio(p, s.loose_mass) / s.loose_ratio)
-
-        return self._minimise(point, measure, most_steps or s.most_steps)
+    def is_centred(self, point: Point, tolerance: float) -> bool:
+        """Tell whether `centre` would leave a point as it is."""
+        return self._off_centre(point, tolerance) <= 1
 
     def polish(self, point: Point) -> Point:
         """Return a point that is as near the minimum as the steps can bring it."""
@@ -103,6 +102,10 @@ class Centring:
                 if least <= 1 or idle > s.patience:
                     break
         return best
+
+    def _off_centre(self, point: Point, tolerance: float) -> float:
+        s = self.settings
+        return max(point.error / tolerance, self._largest_ratio(point, s.loose_mass) / s.loose_ratio)
 
     def _largest_ratio(self, point: Point, mass: float) -> float:
         return _largest_ratio(point.gradient, point.row_mass, point.r, mass, self._scale)

@@ -18,7 +18,6 @@ class PathState(NamedTuple):
 
     point: Point
     previous: Waypoint | None  # the point before, for predicting the next
-    first: Waypoint  # where the path began
     waypoint: Waypoint  # the point to offer to a later solve as its warm start
     stride: float  # in log gamma
     misses: int  # points that could not be centred
@@ -58,8 +57,7 @@ class Path:
         """Find the first point: from a waypoint of a similar program if that works, and otherwise from the tables."""
         fits = warm is not None and len(warm.u) == len(self.program.log_p)
         point, trail = (warm and fits and self._warm_point(warm)) or (self._cold_point(), ())
-        waypoint = waypoint_at(point)
-        state = PathState(point, None, waypoint, waypoint._replace(trail=trail), self.settings.usual_stride / 2, 0)
+        state = PathState(point, None, waypoint_at(point)._replace(trail=trail), self.settings.usual_stride / 2, 0)
         return self._arrive(state, point)
 
     def step(self, state: PathState, lowest: float) -> PathState:

@@ -3,18 +3,15 @@
 import numpy as np
 
 from pdg_bridge._model.score import FEASIBILITY
-from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._solvers.budget import Budget
-from pdg_bridge._solvers.certificate import Certificate, certify, limit_lower_bound, lower_bound
-from pdg_bridge._solvers.dual import Point, evaluate
+from pdg_bridge._solvers.certificate import certify, lower_bound
 from pdg_bridge._solvers.newton.centring import Centring
-from pdg_bridge._solvers.newton.path import Path, PathState
+from pdg_bridge._solvers.newton.limit import follow_to_limit
+from pdg_bridge._solvers.newton.path import Path
 from pdg_bridge._solvers.newton.settings import SETTINGS, Settings
-from pdg_bridge._solvers.outcome import TREND_RATIO, Outcome, Waypoint
+from pdg_bridge._solvers.outcome import Outcome, Waypoint
 from pdg_bridge._solvers.program import Program
 from pdg_bridge._solvers.trace import TRACE
-
-_NEARLY_HARD = 1e-7  # an eps at which a hard arc leaves visible mass on the states that it rules out
 
 
 def solve_newton(
@@ -36,59 +33,29 @@ def solve_newton(
 
 
 def _follow(path: Path, warm: Waypoint | None, gamma: float, tolerance: float) -> Outcome:
-    program = path.program
-    if not gamma and not program.hard.all():
-        return _limit(path, warm, tolerance)
-    state = path.polish(path.begin(warm)) if program.hard.all() else path.descend(path.begin(warm), gamma)
-    point = state.point
-    multipliers = state.gamma * point.u
-    certificate = certify(program, gamma, point.mu, lower_bound(point.dual, point.u) if gamma else 0.0, multipliers)
-    error = None if gamma else point.error
-    return Outcome(
-        point.mu, certificate, multipliers, _softened(path, state), error, state.waypoint, _shortfall(path, point)
-    )
-
-
-def _limit(path: Path, warm: Waypoint | None, tolerance: float) -> Outcome:
-    """Go to the end of the path, and on for as long as that makes the answer better."""
     program, s = path.program, path.settings
-    state = path.descend(path.begin(warm), s.limit_gamma * program.unit / TREND_RATIO)
-    best: Outcome | None = None
-    for _ in range(1 + s.most_extensions):
-        earlier = state.point
-        state = path.descend(state, TREND_RATIO * state.gamma)
+    if gamma or program.hard.all():
+        state = path.polish(path.begin(warm)) if program.hard.all() else path.descend(path.begin(warm), gamma)
+        point, earlier = state.point, None
+        lower = lower_bound(point.dual, point.u) if gamma else 0.0
+        certificate = certify(program, gamma, point.mu, lower, state.gamma * point.u)
+        movement = marginal_error = None if gamma else point.error
+    else:
+        state, earlier, certificate, movement, marginal_error = follow_to_limit(path, warm, tolerance)
         point = state.point
-        certificate = _limit_certificate(earlier, point)
-        # If the marginals converge no slower than sqrt(gamma), they have no further to go than they have just moved.
-        moved = np.abs(point.mu.marginals() - earlier.mu.marginals()).max()
-        rounding = s.rounding * np.max(point.mass * np.abs(point.u))
-        error, shortfall = float(max(moved, rounding)), _shortfall(path, point)
-        spoiled = shortfall or certificate.residual > FEASIBILITY
-        if best is not None and (spoiled or error > max(best.marginal_error or 0.0, s.settled)):
-            break
-        best = Outcome(point.mu, certificate, state.gamma * point.u, earlier.mu, error, state.waypoint, shortfall)
-        tight = certificate.upper - certificate.lower <= 0.1 * tolerance * (program.unit + certificate.score)
-        if shortfall or (tight and moved <= max(s.settled, 10 * rounding)):
-            break
-    assert best is not None
-    return best
-
-
-def _limit_certificate(earlier: Point, point: Point) -> Certificate:
-    """Bound OInc from below by r, and by r extrapolated to gamma = 0, which is usually tighter."""
-    extrapolated = (point.u - earlier.u) / (1 - TREND_RATIO)
-    lower = max(limit_lower_bound(point.dual, u) for u in (point.u, extrapolated))
-    return certify(point.dual.program, 0.0, point.mu, lower, point.dual.gamma * point.u)
-
-
-def _softened(path: Path, state: PathState) -> Calibration | None:
-    point, program = state.point, path.program
-    if not program.hard.any() or point.mu.least_mass() > FEASIBILITY:
-        return None
-    soft = point.dual._replace(eps=np.where(program.hard, _NEARLY_HARD, point.dual.eps))
-    return path.centring.polish(evaluate(soft, point.u)).mu
-
-
-def _shortfall(path: Path, point: Point) -> str | None:
-    stalled = not point.error <= path.settings.stalled_error
-    return f"the Newton steps stalled with a gradient of {point.error:.1e}" if stalled else None
+    # A query compares the probability of its evidence with the earlier one, so a nudge there marks what is in doubt.
+    unresolved = path.centring.ratios(point) > (s.unresolved_ratio if gamma else s.unresolved_ratio_in_limit)
+    if unresolved.any():
+        TRACE.info("%d rare entries are not resolved.", np.count_nonzero(unresolved))
+        earlier = (earlier or point.mu).times(s.nudge * unresolved)
+    stalled = not point.error <= s.stalled_error
+    return Outcome(
+        point.mu,
+        certificate,
+        state.gamma * point.u,
+        earlier=earlier,
+        marginal_error=marginal_error,
+        movement=movement or 0.0,
+        waypoint=state.waypoint,
+        shortfall=f"the Newton steps stalled with a gradient of {point.error:.1e}" if stalled else None,
+    )

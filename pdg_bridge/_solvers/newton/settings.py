@@ -14,6 +14,31 @@ class Settings:
     most_extensions: int = 3  # further quarterings of gamma at 0+. After these, rounding grows more than they gain.
     settled: float = 1e-6  # a movement of the marginals that needs no extension
     rounding: float = 2e-16  # the relative error of u, which becomes an error in log mu
+    clear_of_rounding: float = 10.0  # a change of this many times an estimated error is real
+
+    # Near-ties: rows whose cost is below the last gamma, so that the path takes their tables as equal
+    least_difference: float = 1e-12  # in a probability; a smaller one is rounding
+    tilt: float = 0.3  # the log-potential against such rows; small enough for a few Newton steps to follow
+    tilt_power: float = 0.1  # of their costs, so that rows whose costs lie many orders apart all get some tilt
+    tilted_error: float = 1e-9  # enough to tell a response from `settled`
+
+    # Entries that the last point leaves unresolved, by the ratio below
+    unresolved_ratio: float = 1e-3
+    unresolved_ratio_in_limit: float = 1e-4  # a ratio d costs d squared, which at 0+ competes with gamma
+    nudge: float = 0.2  # in log mass; enough for a query to notice, and too little to count as vanishing
+
+    # Hard arcs
+    met_error: float = 1e-14  # just above rounding, so that little is left on the states that they rule out
+    trace: float = 1e-6  # a conditional probability that is low enough to be what is left
+    all_but_hard: float = 1e-10  # an eps that lends those states about 1e-9, and leaves a real 1e-8 alone
+    vanishing_ratio: float = 0.03  # of the two masses; it is about 1e-5, or its root where the boundary is a corner
+    quick_attempt: int = 30  # steps; hard arcs with room to spare need about 10
+    full_attempt: int = 150
+    most_reductions: int = 4  # each may show the next; more than two is rare
+    nearly_hard: float = 1e-6  # the eps at which a conflict of 1e-7 costs far less than dodging it
+    reconciling_rounds: int = 4  # each leaves about `nearly_hard` of the last one's bias
+    most_leeways: float = 10.0  # least squares can move a row further than the best share of the conflict would
+    steady: float = 0.05  # a row whose last round changed it by more of its move than this is chasing a boundary
 
     # The stride in log gamma, which follows the error of each predicted point
     least_stride: float = 0.01  # so that the path always ends

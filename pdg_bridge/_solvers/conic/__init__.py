@@ -1,0 +1,1 @@
+"""The exponential conic program over the clique marginals, through cvxpy."""
