@@ -16,6 +16,7 @@ from pdg_bridge._errors import (
     UnsupportedModelError,
 )
 from pdg_bridge._exchange import FactorModel, FileFormat, load, save, structure_cost, to_factor_model, to_pdg
+from pdg_bridge._exchange.exporting import to_solution
 from pdg_bridge._merging import from_data, from_panel, merge
 from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.comparison import Comparison
@@ -26,7 +27,7 @@ from pdg_bridge._model.variable import Variable
 from pdg_bridge._pickles import offer_old_names as _offer_old_names
 from pdg_bridge._reports import Report, WhatIf, leave_one_out, sweep
 from pdg_bridge._revision import Revision, RevisionReport, revise
-from pdg_bridge._significance import Significance, significance
+from pdg_bridge._significance import Diff, Significance, diff, significance
 from pdg_bridge._solution import Gradient, Iterations, Plan, Solution, plan, solve
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "Arc",
     "Comparison",
     "ConvergenceError",
+    "Diff",
     "FactorModel",
     "FileFormat",
     "FormatError",
@@ -60,6 +62,7 @@ __all__ = [
     "UnsupportedModelError",
     "Variable",
     "WhatIf",
+    "diff",
     "from_data",
     "from_panel",
     "leave_one_out",
@@ -74,6 +77,7 @@ __all__ = [
     "sweep",
     "to_factor_model",
     "to_pdg",
+    "to_solution",
 ]
 
 _offer_old_names()

@@ -9,20 +9,19 @@ import sys
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from pdg_bridge._reports import WhatIf, contents
+from pdg_bridge._reports import WhatIf
 
+
+class _Record(tuple[Any, ...]):
+    """Stands in for a named tuple."""
+
+    def __new__(cls, *fields: Any) -> "_Record":
+        return super().__new__(cls, fields)
+
+
+_RECORDS = ("ArcShare", "AvoidedRow", "Cause", "Dependence", "Entry", "RowShare", "Shift", "SourceShare")
 _OLD_NAMES: dict[str, dict[str, Any]] = {
-    "_reports.findings": {
-        "ArcShare": contents.ArcShare,
-        "AvoidedRow": contents.AvoidedRow,
-        "Cause": contents.Cause,
-        "Dependence": contents.Dependence,
-        "Entry": contents.Entry,
-        "Findings": contents.Contents,
-        "RowShare": contents.RowShare,
-        "Shift": contents.MovedMarginal,
-        "SourceShare": contents.SourceShare,
-    },
+    "_reports.findings": {"Findings": SimpleNamespace, **dict.fromkeys(_RECORDS, _Record)},
     "_reports.outcomes": {"WhatIf": WhatIf},
     "_solution.solution": {"Findings": SimpleNamespace},
 }
