@@ -3,62 +3,110 @@
 import argparse
 import math
 import re
-from importlib.metadata import version
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
-from pdg_bridge._cli import commands
+from pdg_bridge._cli import commands, gates
 from pdg_bridge._limits import MEMORY_LIMIT, format_bytes
 from pdg_bridge._model.weights import Gamma
 
 _UNITS = {"k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
+_LEAST_LEVEL = 1e-5
 _STATUSES = (
-    "exit status: 0 done, 1 over the threshold, 2 wrong usage, 3 bad input, 4 past a limit, 5 not converged, "
+    "exit status: 0 done, 1 failed a check, 2 wrong usage, 3 bad input, 4 past a limit, 5 not converged, "
     "6 no compromise or impossible evidence"
 )
 
 
+class _Version(argparse.Action):
+    """Look the version up only when it is asked for, since that takes longer than parsing does."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"{parser.prog} {version('pdg-bridge')}")
+        parser.exit()
+
+
 def parser() -> argparse.ArgumentParser:
-    """Return the parser. Its result's `command` is the function to call with that result."""
+    """Return the parser. Its result's `command` is the function to call with the job."""
     top = argparse.ArgumentParser(
-        prog="pdg-bridge", description="Merge Bayesian networks that disagree.", epilog=_STATUSES, allow_abbrev=False
+        prog="pdg-bridge",
+        description="Check, revise and merge Bayesian networks that disagree.",
+        epilog=_STATUSES,
+        allow_abbrev=False,
     )
-    top.add_argument("--version", action="version", version=f"%(prog)s {version('pdg-bridge')}")
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    top.set_defaults(output=None, html=None, host=None)
     choices = top.add_subparsers(title="commands", required=True)
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        sub = choices.add_parser(name, help=summary, description=summary, epilog=_STATUSES, allow_abbrev=False)
+    def command(function: Callable[..., Any], summary: str) -> argparse.ArgumentParser:
+        sub = choices.add_parser(
+            function.__name__, help=summary, description=summary, epilog=_STATUSES, allow_abbrev=False
+        )
+        sub.set_defaults(command=function)
         _add_shared(sub)
         return sub
 
-    check = command("check", "report how much the sources disagree, and where")
-    check.set_defaults(command=commands.check)
+    check = command(gates.check, "report how much the sources disagree, and where")
     check.add_argument("--threshold", type=_amount, metavar="NATS", help="exit with 1 above this inconsistency")
+    check.add_argument("--p-value", type=_level, metavar="P", help="exit with 1 if noise explains it this seldom")
+    check.add_argument(
+        "--max-gap", type=_probability, metavar="GAP", help="exit with 1 if a probability differs by more"
+    )
+    check.add_argument("--verdict-only", action="store_true", help="skip the report, and stop once the answer is sure")
+    check.add_argument("--simulations", type=_whole, metavar="N", help="for --p-value (default: 199 or more)")
 
-    merge = command("merge", "write the compromise as a network")
-    merge.set_defaults(command=commands.merge)
+    revise = command(
+        commands.revise, "keep one network's graph, and fit its tables to beliefs, data and other networks"
+    )
+    revise.add_argument("-o", "--output", metavar="FILE", help="the revised network; its suffix chooses the format")
+    revise.add_argument("--host", metavar="SOURCE", help="the network to revise, if there are several")
+    revise.add_argument("--freeze", metavar="NAME", **_repeatable("keep this variable's table as it is"))
+
+    merge = command(commands.merge, "write the compromise as a network")
     merge.add_argument("-o", "--output", required=True, metavar="FILE", help="its suffix chooses the format")
-    merge.add_argument("--structure", metavar="SOURCE", help="write the closest network on this source's graph")
-    merge.add_argument("--names-as-text", action="store_true", help="write names that are numbers or tuples as text")
+    closest = "write the closest network on this source's graph, or with 'union' on all of theirs"
+    merge.add_argument("--structure", metavar="SOURCE", help=closest)
 
-    for sub in (check, merge):
-        sub.add_argument("--json", metavar="FILE", help="write the report as JSON; - is standard output")
-        sub.add_argument("--html", metavar="FILE", help="write the report as one page, with pictures")
-
-    query = command("query", "print probabilities under the compromise")
-    query.set_defaults(command=commands.query)
-    query.add_argument("-v", "--variable", action="append", metavar="NAME", help="may be repeated (default: all)")
-    query.add_argument("-e", "--evidence", action="append", type=_pair, metavar="NAME=STATE", help="may be repeated")
+    query = command(commands.query, "print probabilities under the compromise")
+    query.add_argument("-v", "--variable", metavar="NAME", **_repeatable("the default is all"))
+    query.add_argument("-e", "--evidence", type=_pair, metavar="NAME=STATE", **_repeatable("what was observed"))
+    query.add_argument("--do", type=_pair, metavar="NAME=STATE", **_repeatable("an intervention, in one network"))
     query.add_argument("--joint", action="store_true", help="one table over the variables, not one for each")
     query.add_argument("--json", metavar="FILE", help="write the answer as JSON; - is standard output")
+
+    for sub in (check, merge, query):
+        gamma = "the weight of the graphs' independences: 0+ (the default) to find conflicts, 1 to predict"
+        sub.add_argument("--gamma", type=_gamma, default="0+", help=gamma)
+    for sub in (check, revise, merge):
+        sub.add_argument("--json", metavar="FILE", help="write the report as JSON; - is standard output")
+        sub.add_argument("--html", metavar="FILE", help="write the report as one page")
+    for sub in (check, revise):
+        sub.add_argument("--seed", type=_whole, default=0, metavar="N", help="for random draws (default: 0)")
+    for sub in (revise, merge):
+        sub.add_argument("--names-as-text", action="store_true", help="write names that are numbers or tuples as text")
+        sub.add_argument("--clean-names", action="store_true", help="replace names that the format forbids")
     return top
 
 
 def _add_shared(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("files", nargs="*", metavar="[NAME=]FILE", help="a network or saved PDG, named after its file")
     sub.add_argument("-c", "--config", metavar="FILE", help="a TOML file of alignment, confidences, beliefs and data")
-    sub.add_argument("--gamma", type=_gamma, default="0+", help="the weight of the graphs' independences (default: 0+)")
-    sub.add_argument("--time-limit", type=_positive, metavar="SECONDS", help="for the solve (default: none)")
+    sub.add_argument("--cases", type=_worth, metavar="[SOURCE=]N", **_repeatable("how many cases a source is worth"))
+    sub.add_argument("--data", metavar="[NAME=]FILE", **_repeatable("observed cases, in a CSV, Excel or Parquet file"))
+    sub.add_argument("--weights", metavar="COLUMN", help="the column of --data that counts the cases")
+    sub.add_argument("--panel", metavar="[NAME=]FILE", **_repeatable("a spreadsheet with a row for each belief"))
+    sub.add_argument("--union-states", action="store_true", help="keep the states that only some sources have")
+    sub.add_argument("--without-comparisons", action="store_true", help="leave out comparisons, which only revise fits")
+    sub.add_argument("--time-limit", type=_positive, metavar="SECONDS", help="for the whole command (default: none)")
     memory = f"such as 500MB (default: {format_bytes(MEMORY_LIMIT)})"
     sub.add_argument("--memory-limit", type=_size, default=MEMORY_LIMIT, metavar="SIZE", help=memory)
+
+
+def _repeatable(summary: str) -> dict[str, Any]:
+    return {"action": "append", "default": [], "help": f"{summary}; may be repeated"}
 
 
 def _amount(text: str) -> float:
@@ -75,6 +123,31 @@ def _positive(text: str) -> float:
     if (number := _amount(text)) == 0:
         raise argparse.ArgumentTypeError("it must be above 0")
     return number
+
+
+def _probability(text: str) -> float:
+    if (number := _amount(text)) >= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not below 1. For {text}%, write {number / 100:g}")
+    return number
+
+
+def _level(text: str) -> float:
+    if (number := _probability(text)) < _LEAST_LEVEL:
+        raise argparse.ArgumentTypeError(f"it must be {_LEAST_LEVEL:g} or more, for simulation to reach it")
+    return number
+
+
+def _whole(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+def _worth(text: str) -> tuple[str | None, float]:
+    name, _, count = text.rpartition("=")
+    if Path(count).suffix[1:].isalpha():
+        raise argparse.ArgumentTypeError(f"{count!r} is not a number. A file of cases goes in --data")
+    return name or None, _positive(count)
 
 
 def _gamma(text: str) -> Gamma:

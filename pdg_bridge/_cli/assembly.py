@@ -1,77 +1,75 @@
 """Building the merged PDG from the files on the command line and the TOML file."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from pdg_bridge._cli.config import Config, states_as_toml
-from pdg_bridge._cli.typed_names import assignment, named
-from pdg_bridge._errors import AlignmentError, ModelError
-from pdg_bridge._exchange import load
+from pdg_bridge._cli.typed_names import event, named
+from pdg_bridge._errors import AlignmentError, LimitError, ModelError
 from pdg_bridge._exchange.misspellings import warn_of_alike_sources
-from pdg_bridge._merging import from_data, merge
-from pdg_bridge._merging.inputs import MergeInput, checked_keys
+from pdg_bridge._merging import from_data, from_panel, merge
+from pdg_bridge._merging.inputs import MergeInput
+from pdg_bridge._merging.merge import by_source
 from pdg_bridge._merging.mismatches import StateMismatchError
 from pdg_bridge._merging.naming import name_sources
-from pdg_bridge._model.names import Name
+from pdg_bridge._merging.weighing import weigh
+from pdg_bridge._model.names import Name, first_repeat
 from pdg_bridge._model.pdg import PDG
+from pdg_bridge._model.sharing import unshared_alpha
+from pdg_bridge._model.weights import checked_cases, checked_weight
 
-_BELIEFS = "beliefs"  # the source of a belief that names none
-_SUFFIX = re.compile(r"(?<=.)(\.pdg\.json|\.[^.]+)(\.gz)?$", re.IGNORECASE)
-
-
-def source_files(files: Sequence[str], config: Config) -> dict[str, Path]:
-    """Return each source's file. A source is named by NAME=FILE, in [sources], or else after its file."""
-    paths = {name: config.path.parent / file for name, file in config.sources.items()}
-    for file in files:
-        name, equals, path = file.partition("=")
-        if not (name and equals) or Path(file).exists():
-            name, path = _SUFFIX.sub("", Path(file).name), file
-        if name in paths:
-            raise ModelError(
-                f"{paths[name]} and {path} would both be the source {name!r}. "
-                f"List each file once, or name one of them, as in other={path}."
-            )
-        paths[name] = Path(path)
-    if not paths:
-        raise ModelError("There is nothing to merge. List network files, or give a --config file with [sources].")
-    return paths
+_BELIEFS = "beliefs"  # the source of a belief or comparison that names none
 
 
-def assemble(paths: Mapping[str, Path], config: Config) -> PDG:
-    """Merge the networks, and then add the data and the beliefs, which use the merged names."""
-    models = {name: load(path) for name, path in paths.items()}
-    believers = dict.fromkeys(belief.get("source", _BELIEFS) for belief in config.belief)
-    added = [*config.data, *believers]
-    with _located(str(config.path)):
-        checked_keys(config.beta, dict.fromkeys([*_network_sources(models), *added]), "beta", "source")
-        pdg = _merged(models, {name: value for name, value in config.beta.items() if name not in added}, config)
-        for name in added:
-            if name in pdg.sources or name in models or added.count(name) > 1:
-                raise ModelError(f"two sources are called {name!r}. Give the data or the beliefs a name of their own.")
-    warn_of_alike_sources(added)
-    for name, options in config.data.items():
-        with _located(f"{config.path}: data.{name}"):
-            rest = {key: value for key, value in options.items() if key != "file"}
-            pdg += from_data(config.path.parent / options["file"], pdg, source=name, **rest)
-    for number, belief in enumerate(config.belief, 1):
-        with _located(f"{config.path}: belief[{number}]"):
-            _believe(pdg, belief)
-    with _located(f"{config.path}: beta"):
-        for name in config.beta.keys() & added:
-            pdg.scale_source(name, config.beta[name])
+def assemble(models: Mapping[str, PDG], config: Config, *, count_data: bool) -> PDG:
+    """Merge the networks, add the data, panels and beliefs, which use the merged names, and then weigh them all."""
+    inputs = name_sources([MergeInput.of(name, pdg) for name, pdg in models.items()])
+    with located(config.place()):
+        pdg = _merged(models, config)
+    networks = dict.fromkeys([*models, *pdg.sources])
+    for name, options in config.panel.items():
+        rest = {key: value for key, value in options.items() if key != "file"}
+        panel = from_panel(options["file"], pdg, source=name, **rest)
+        inputs.append(MergeInput.of(name, panel))
+        pdg += panel
+    stated = [each.get("source", _BELIEFS) for each in (*config.belief, *config.comparison)]
+    believers = dict.fromkeys([*stated, *(one.source for panel in inputs[len(models) :] for one in panel.statements)])
+    with located(config.place()):
+        if (name := first_repeat([*networks, *config.data, *believers])) is not None:
+            raise ModelError(f"two sources are called {name!r}. Give the data or the beliefs a name of their own.")
+        keys = [*inputs, *(MergeInput.of(name, PDG()) for name in (*config.data, *stated))]
+        factors = _weights(keys, config.beta, "beta", partial(checked_weight, infinite=True))
+        cases = _weights(keys, config.cases, "cases", checked_cases)
+    warn_of_alike_sources([*config.data, *believers])
+    for name, options in config.data.items() if count_data else ():
+        with located(config.place(f"data.{name}")):
+            pdg += _counted(name, options, pdg)
+    for key, state in (("belief", _believe), ("comparison", _compare)):
+        for number, statement in enumerate(getattr(config, key), 1):
+            with located(config.place(f"{key}[{number}]")):
+                state(pdg, {"source": _BELIEFS, **statement})
+    present = set(pdg.sources)
+    weigh(pdg, *({name: value for name, value in each.items() if name in present} for each in (cases, factors)))
     return pdg
 
 
-def _network_sources(models: Mapping[str, PDG]) -> list[Name]:
-    """Return each file's name, and the names that the sources inside saved PDGs will have after the merge."""
-    parts = name_sources([MergeInput.of(name, pdg) for name, pdg in models.items()])
-    return [*models, *(arc.source for part in parts for arc in part.arcs)]
+def _weights(inputs: list[MergeInput], values: Mapping[str, float], option: str, check: Any) -> dict[Name, float]:
+    """A file's name covers all the sources in it. A source that is not in any file goes by its own name."""
+    covered = by_source(inputs, values, option, check)
+    return {name: check(value, option) for name, value in values.items()} | covered
 
 
-def _merged(models: Mapping[str, PDG], beta: Mapping[str, float], config: Config) -> PDG:
+def _counted(name: str, options: Mapping[str, Any], pdg: PDG) -> PDG:
+    """The --data flag sets `like` to None, which stands for the first network."""
+    rest = {key: value for key, value in options.items() if key not in ("file", "sampling_weights")}
+    if rest.get("like", "") is None:
+        rest["like"] = next((arc.source for arc in pdg.arcs if unshared_alpha(arc) > 0), None)
+    return from_data(options["file"], pdg, source=name, **rest)
+
+
+def _merged(models: Mapping[str, PDG], config: Config) -> PDG:
     names = dict.fromkeys(name for model in models.values() for name in model.variables)
     rename = {
         source: {named(old, _variables(models, source)): named(new, names) for old, new in changes.items()}
@@ -83,13 +81,13 @@ def _merged(models: Mapping[str, PDG], beta: Mapping[str, float], config: Config
             states_of.setdefault(rename.get(source, {}).get(name, name), {})[source] = variable.states
     states = {source: _state_maps(words, source, states_of) for source, words in config.states.items()}
     try:
-        return merge(models, beta=beta, rename=rename, states=states, smoothing=config.smoothing)
+        return merge(models, rename=rename, states=states, smoothing=config.smoothing, union_states=config.union_states)
     except StateMismatchError as error:
         place = "in place of its [states] tables" if config.states else "at its end"
         advice = f"put it in {config.path}, {place}" if config.path.name else "pass it in a file, with --config"
         raise _MismatchError(
-            f"{error.problems}\nCheck that this mapping says what you mean, and {advice}:\n\n"
-            + states_as_toml(error.states)
+            f"{error.problems}\nIf a source just never saw a state, pass --union-states.\n"
+            f"Check that this mapping says what you mean, and {advice}:\n\n" + states_as_toml(error.states)
         ) from None
 
 
@@ -115,22 +113,27 @@ def _state_maps(
     return maps
 
 
-def _believe(pdg: PDG, belief: Mapping[str, Any]) -> None:
-    about, probability, variables = belief["about"], belief["probability"], pdg.variables
+def _believe(pdg: PDG, belief: dict[str, Any]) -> None:
+    about, variables = belief.pop("about"), pdg.variables
     if isinstance(about, dict):
-        about = assignment(about, variables)
-    elif (about := named(about, variables)) in variables and isinstance(probability, dict):
-        probability = {named(state, variables[about].states): p for state, p in probability.items()}
-    given = assignment(belief.get("given", {}), variables)
-    pdg.believe(about, probability, given, beta=belief.get("beta", 1.0), source=belief.get("source", _BELIEFS))
+        about = event(about, variables)
+    elif (about := named(about, variables)) in variables and isinstance(belief.get("probability"), dict):
+        belief["probability"] = {named(state, variables[about].states): p for state, p in belief["probability"].items()}
+    pdg.believe(about, given=event(belief.pop("given", {}), variables), **belief)
+
+
+def _compare(pdg: PDG, comparison: dict[str, Any]) -> None:
+    pdg.compare(*[event(comparison.pop(key), pdg.variables) for key in ("about", "given", "against")], **comparison)
 
 
 @contextmanager
-def _located(where: str) -> Iterator[None]:
+def located(opening: str) -> Iterator[None]:
     """Open an error's message with the place in the TOML file that caused it."""
     try:
         yield
     except _MismatchError:
         raise
     except ModelError as error:
-        raise ModelError(f"{where}: {error}") from None
+        raise ModelError(f"{opening}{error}") from None
+    except LimitError as error:
+        raise LimitError(f"{opening}{error}") from None

@@ -1,19 +1,18 @@
 """The TOML file: reading it, checking its keys and types, and writing a state map in its form."""
 
-import json
 import re
 import tomllib
-import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from pdg_bridge._errors import FormatError, LimitError, PDGWarning
+from pdg_bridge._errors import FormatError, LimitError
+from pdg_bridge._exchange.schema import Schema, key_text, quoted, validate
 from pdg_bridge._files import read_text
 from pdg_bridge._limits import NESTING_LIMIT, format_bytes
 from pdg_bridge._merging.mismatches import StateMaps
-from pdg_bridge._model.names import Name, suggestion
+from pdg_bridge._model.warning import warn
 
 CONFIG_LIMIT = 10**6  # bytes; tomllib is pure Python, and no one writes more by hand
 
@@ -22,33 +21,38 @@ _QUOTED = re.compile(
 )
 
 
-class _Kind(NamedTuple):
-    """What a value must be. A table lists its `keys`, or else takes any key; `each` is the kind of those values."""
-
-    description: str
-    types: tuple[type, ...]
-    keys: Mapping[str, "_Kind"] | None = None
-    required: tuple[str, ...] = ()
-    each: "_Kind | None" = None
+def _table(each: Schema) -> Schema:
+    return Schema("a table", (dict,), each=each)
 
 
-def _table(each: _Kind) -> _Kind:
-    return _Kind("a table", (dict,), each=each)
+def _repeated(key: str, keys: Mapping[str, Schema], *required: str) -> Schema:
+    return Schema(
+        f"a list, with each {key} under its own [[{key}]]", (list,), each=Schema("a table", (dict,), keys, required)
+    )
 
 
-_TEXT = _Kind("text in quotation marks", (str,))
-_NUMBER = _Kind("a number, with no quotation marks", (int, float))
-_WORD = _Kind("a name or a state", (str, int, float, bool))
-_WORDS = _Kind("a list of names or states", (list,), each=_WORD)
+def _files(heading: str, keys: Mapping[str, Schema]) -> Schema:
+    return _table(Schema(f"a table, under a heading such as [{heading}]", (dict,), {"file": _TEXT, **keys}, ("file",)))
+
+
+_TEXT = Schema("text in quotation marks", (str,))
+_NUMBER = Schema("a number, with no quotation marks", (int, float))
+_BOOLEAN = Schema("true or false", (bool,))
+_RANGE = Schema("a list of two numbers, such as [0.1, 0.3]", (list,), each=_NUMBER)
+_RATIO = Schema("a number, or a list of two numbers", (int, float, list), each=_NUMBER)
+_WORD = Schema("a name or a state", (str, int, float, bool))
+_WORDS = Schema("a list of names or states", (list,), each=_WORD)
+_STATES = Schema("a state, or a list of states", (*_WORD.types, list), each=_WORD)
+_EVENT = Schema('a table such as { Cancer = "yes" }', (dict,), each=_STATES)
+_STATEMENT = {"given": _EVENT, "cases": _NUMBER, "beta": _NUMBER, "source": _TEXT}
 _BELIEF = {
-    "about": _Kind('a variable, or a table such as { Cancer = "yes" }', (str, dict), each=_WORD),
-    "probability": _Kind("a number, or a list or table of numbers", (int, float, list, dict), each=_NUMBER),
-    "given": _table(_WORD),
-    "beta": _NUMBER,
-    "source": _TEXT,
+    "about": Schema(f"a variable, or {_EVENT.description}", (str, dict), each=_STATES),
+    "probability": Schema("a number, or a list or table of numbers", (int, float, list, dict), each=_NUMBER),
+    "between": _RANGE,
+    **_STATEMENT,
 }
+_COMPARISON = {"about": _EVENT, "against": _EVENT, "odds_ratio": _RATIO, "risk_ratio": _RATIO, "interval": _RANGE}
 _DATA = {
-    "file": _TEXT,
     "like": _TEXT,
     "families": _table(_WORDS),
     "smoothing": _NUMBER,
@@ -57,35 +61,56 @@ _DATA = {
     "rename": _table(_TEXT),
     "states": _table(_table(_WORD)),
     "missing": _WORDS,
+    "weights": _TEXT,
+    "sampling_weights": _BOOLEAN,
 }
 _FILE = {
     "sources": _table(_TEXT),
     "beta": _table(_NUMBER),
+    "cases": _table(_NUMBER),
     "rename": _table(_table(_WORD)),
     "states": _table(_table(_table(_WORD))),
-    "smoothing": _Kind("a number, or a table with one for each source", (int, float, dict), each=_NUMBER),
-    "belief": _Kind(
-        "a list, with each belief under its own [[belief]]",
-        (list,),
-        each=_Kind("a table", (dict,), _BELIEF, ("about", "probability")),
-    ),
-    "data": _table(_Kind("a table, under a heading such as [data.cases]", (dict,), _DATA, ("file",))),
+    "union_states": _BOOLEAN,
+    "smoothing": Schema("a number, or a table with one for each source", (int, float, dict), each=_NUMBER),
+    "belief": _repeated("belief", _BELIEF, "about"),
+    "comparison": _repeated("comparison", _COMPARISON | _STATEMENT, "about", "given", "against"),
+    "data": _files("data.cases", _DATA),
+    "panel": _files("panel.experts", {"cases": _NUMBER, "rename": _table(_TEXT)}),
 }
-_FLAGS = ("gamma", "threshold", "time_limit", "memory_limit", "output", "structure")
+_FLAGS = (
+    "gamma",
+    "threshold",
+    "p_value",
+    "max_gap",
+    "time_limit",
+    "memory_limit",
+    "output",
+    "structure",
+    "host",
+    "freeze",
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Config:
-    """A checked TOML file. Paths in it are relative to the folder of `path`."""
+    """A checked TOML file. The paths that were relative to its folder are ready to open."""
 
     path: Path = Path()
     sources: Mapping[str, str] = field(default_factory=dict)
     beta: Mapping[str, float] = field(default_factory=dict)
+    cases: Mapping[str, float] = field(default_factory=dict)
     rename: Mapping[str, Any] = field(default_factory=dict)
     states: Mapping[str, Any] = field(default_factory=dict)
+    union_states: bool = False
     smoothing: float | Mapping[str, float] = 0.0
-    belief: tuple[Mapping[str, Any], ...] = ()
+    belief: Sequence[Mapping[str, Any]] = ()
+    comparison: Sequence[Mapping[str, Any]] = ()
     data: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    panel: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def place(self, key: str = "") -> str:
+        """Return the opening of a message about a key, or nothing if there is no file."""
+        return f"{self.path}: {key}{': ' * bool(key)}" if self.path.name else ""
 
 
 def read_config(path: str) -> Config:
@@ -100,32 +125,34 @@ def read_config(path: str) -> Config:
     except ValueError as error:
         raise FormatError(f"{path} is not valid TOML: {error}.") from None
     if not content:
-        warnings.warn(f"{path} is empty, so it changes nothing.", PDGWarning, stacklevel=2)
+        warn(f"{path} is empty, so it changes nothing.")
     for key in content:
         if key.replace("-", "_") in _FLAGS:
             raise FormatError(f"{path}: {key} is not set in this file. Use the flag --{key.replace('_', '-')}.")
-    _check(content, _Kind("a table", (dict,), _FILE), path, "")
-    return Config(Path(path), **{**content, "belief": tuple(content.get("belief", ()))})
+    try:
+        validate(content, Schema("a table", (dict,), _FILE), "a table")
+    except FormatError as error:
+        raise FormatError(f"{path}: {error}") from None
+    for number, belief in enumerate(content.get("belief", ()), 1):
+        if ("probability" in belief) == ("between" in belief):
+            raise FormatError(f"{path}: belief[{number}] needs the key 'probability' or 'between', and not both.")
+    folder = Path(path).parent
+    content["sources"] = {name: str(folder / file) for name, file in content.get("sources", {}).items()}
+    for options in (*content.get("data", {}).values(), *content.get("panel", {}).values()):
+        options["file"] = str(folder / options["file"])
+    return Config(Path(path), **content)
 
 
 def states_as_toml(states: StateMaps) -> str:
     """Write a `states` argument as the tables that stand for it in the file."""
     tables = []
     for source, variables in states.items():
-        lines = [f"[states.{_key(source)}]"]
+        lines = [f"[states.{key_text(source)}]"]
         for name, changes in variables.items():
-            pairs = ", ".join(f"{_key(old)} = {_quoted(new)}" for old, new in changes.items())
-            lines.append(f"{_key(name)} = {{ {pairs} }}")
+            pairs = ", ".join(f"{key_text(old)} = {quoted(new)}" for old, new in changes.items())
+            lines.append(f"{key_text(name)} = {{ {pairs} }}")
         tables.append("\n".join(lines))
     return "\n\n".join(tables)
-
-
-def _quoted(name: Name) -> str:
-    return json.dumps(str(name), ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def _key(name: Name) -> str:
-    return str(name) if re.fullmatch(r"[A-Za-z0-9_-]+", str(name)) else _quoted(name)
 
 
 def _nesting(text: str) -> int:
@@ -136,26 +163,3 @@ def _nesting(text: str) -> int:
         dots = dots + 1 if mark == "." else 0
         deepest = max(deepest, depth, dots)
     return deepest
-
-
-def _check(value: Any, kind: _Kind, path: str, key: str) -> None:
-    """Check a value and all inside it. The kinds nest four deep at most."""
-    where = f"{path}: {key}" if key else path
-    if type(value) not in kind.types:
-        shown = "a table" if isinstance(value, dict) else "a list" if isinstance(value, list) else repr(value)
-        hint = " If a name holds a dot, put it in quotation marks." if isinstance(value, dict) and "." in key else ""
-        raise FormatError(f"{where} is {shown}. It must be {kind.description}.{hint}")
-    if type(value) is int and value.bit_length() > 64:
-        raise FormatError(f"{where} is too large for a TOML integer. Use a smaller number, or inf.")
-    if isinstance(value, list) and kind.each:
-        for number, item in enumerate(value, 1):
-            _check(item, kind.each, path, f"{key}[{number}]")
-    elif isinstance(value, dict):
-        for name, item in value.items():
-            inner = kind.keys.get(name) if kind.keys else kind.each
-            if inner is None:
-                raise FormatError(f"{where} has an unknown key {name!r}. {suggestion(name, kind.keys or ())}")
-            _check(item, inner, path, f"{key}.{_key(name)}" if key else name)
-        for name in kind.required:
-            if name not in value:
-                raise FormatError(f"{where} needs the key {name!r}.")

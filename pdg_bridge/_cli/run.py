@@ -9,6 +9,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from pdg_bridge._cli.arguments import parser
+from pdg_bridge._cli.deadline import deadline
+from pdg_bridge._cli.job import Job
+from pdg_bridge._cli.phrasing import for_command_line
 from pdg_bridge._cli.status import Status, status_of
 from pdg_bridge._errors import PDGError, PDGWarning
 
@@ -22,12 +25,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:
         return int(Status.USAGE if stop.code else Status.OK)
     try:
-        with _only_our_warnings():
-            status = arguments.command(arguments)
+        with _only_our_warnings(), deadline(arguments.time_limit) as time_left:
+            status = arguments.command(Job.of(arguments, time_left))
         sys.stdout.flush()
         return int(status)
     except PDGError as error:
-        return _fail(str(error), status_of(error))
+        return _fail(for_command_line(str(error)), status_of(error))
     except MemoryError:
         return _fail("The machine ran out of memory. Free some, or merge smaller models.", Status.LIMIT)
     except KeyboardInterrupt:
@@ -46,20 +49,29 @@ def _fail(message: str, status: Status) -> int:
     return int(status)
 
 
+class _Notes(logging.Handler):
+    """Print what the library logs for its user, and drop what its dependencies log."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.name.partition(".")[0] == "pdg_bridge":
+            print(f"pdg-bridge: note: {for_command_line(record.getMessage())}", file=sys.stderr)
+
+
 @contextmanager
 def _only_our_warnings() -> Iterator[None]:
-    """Print the library's warnings as plain lines, and keep its dependencies' warnings and logs off the screen."""
+    """Print each of the library's warnings once, as a plain line, and keep its dependencies' off the screen."""
+    shown = set()
 
     def show(message: Warning | str, category: type[Warning], *_: object) -> None:
-        if issubclass(category, PDGWarning):
-            print(f"pdg-bridge: warning: {message}", file=sys.stderr)
+        if issubclass(category, PDGWarning) and str(message) not in shown:
+            shown.add(str(message))
+            print(f"pdg-bridge: warning: {for_command_line(str(message))}", file=sys.stderr)
 
-    before = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
+    before, logging.root.handlers = logging.root.handlers, [_Notes(logging.WARNING)]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", PDGWarning)
             warnings.showwarning = show  # type: ignore[assignment]
             yield
     finally:
-        logging.disable(before)
+        logging.root.handlers = before

@@ -17,21 +17,25 @@ def named(word: Any, known: Collection[Name]) -> Name:
     return found[0] if len(found) == 1 else word
 
 
-def assignment(words: Mapping[str, Any], variables: Mapping[Name, Variable]) -> dict[Name, Name]:
-    """Return a mapping from variables to states, from their written forms."""
-    names = {named(word, variables): state for word, state in words.items()}
-    return {name: named(state, variables[name].states) if name in variables else state for name, state in names.items()}
+def event(words: Mapping[str, Any], variables: Mapping[Name, Variable]) -> dict[Name, Any]:
+    """Return a mapping from variables to a state or a list of states, from their written forms."""
+
+    def states(name: Name, written: Any) -> Any:
+        known = variables[name].states if name in variables else ()
+        return [named(word, known) for word in written] if isinstance(written, list) else named(written, known)
+
+    return {(name := named(word, variables)): states(name, written) for word, written in words.items()}
 
 
-def evidence(pairs: Sequence[str], variables: Mapping[Name, Variable]) -> dict[Name, Name]:
-    """Read NAME=STATE pairs. Either side may hold "=", as the state ">=7.5" does."""
+def settings(pairs: Sequence[str], variables: Mapping[Name, Variable], flag: str) -> dict[Name, Name]:
+    """Read a flag's NAME=STATE pairs. Either side may hold "=", as the state ">=7.5" does."""
     observed: dict[Name, Name] = {}
     for pair in pairs:
         splits = [(pair[:i].strip(), pair[i + 1 :].strip()) for i, mark in enumerate(pair) if mark == "="]
         word, state = next((split for split in splits if named(split[0], variables) in variables), splits[0])
-        (name,) = variable_names([named(word, variables)], variables, f"--evidence {pair}")
+        (name,) = variable_names([named(word, variables)], variables, f"{flag} {pair}")
         variable = variables[name]
         state = variable.states[variable.index(named(state, variable.states))]
         if observed.setdefault(name, state) != state:
-            raise ModelError(f"--evidence gives {name!r} two states, {observed[name]!r} and {state!r}. Keep one.")
+            raise ModelError(f"{flag} gives {name!r} two states, {observed[name]!r} and {state!r}. Keep one.")
     return observed

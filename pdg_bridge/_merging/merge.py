@@ -65,11 +65,11 @@ def merge(
     if not isinstance(union_states, bool | np.bool_):
         raise ModelError(f"union_states is {union_states!r}. It must be True or False.")
     inputs = name_sources([_input(name, model) for name, model in sources.items()])
-    factors = _by_source(inputs, beta, "beta", partial(checked_weight, infinite=True))
-    worth = _by_source(inputs, cases, "cases", checked_cases)
+    factors = by_source(inputs, beta, "beta", partial(checked_weight, infinite=True))
+    worth = by_source(inputs, cases, "cases", checked_cases)
     if not isinstance(smoothing, Mapping):
         smoothing = dict.fromkeys(sources, checked_smoothing(smoothing, "smoothing"))
-    shares = _by_source(inputs, smoothing, "smoothing", checked_smoothing)
+    shares = by_source(inputs, smoothing, "smoothing", checked_smoothing)
     inputs = [replace(each, arcs=smoothed(each.arcs, shares)) for each in inputs]
     inputs = aligned(inputs, rename, states, union=union_states)
     warn_of_near_misses(inputs)
@@ -92,7 +92,7 @@ def _input(name: Name, model: Any) -> MergeInput:
     return MergeInput.of(name, model)
 
 
-def _by_source(
+def by_source(
     inputs: Sequence[MergeInput], values: Any, option: str, check: Callable[[Any, str], float | None]
 ) -> dict[Name, float]:
     """Give final sources their values of an option. A key covers all of its model, unless an inner name is given."""

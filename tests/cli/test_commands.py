@@ -20,29 +20,6 @@ BOTH = ("clinic.json", "registry.json")
 CASES = "Smoker;Cancer\nyes;yes\nyes;no\nno;no\nno;NA\n"
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    for name, model in examples().items():
-        pb.save(model, tmp_path / f"{name}.json")
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def run(capsys):
-    """Return a function that runs a command, checks its status, and gives its output and its errors."""
-
-    def call(*arguments, status=0, config=None):
-        if config is not None:
-            Path("merge.toml").write_text(config, encoding="utf-8")
-            arguments = (*arguments, "--config", "merge.toml")
-        returned = main(arguments)
-        printed = capsys.readouterr()
-        assert returned == status, printed.err
-        return printed
-
-    return call
-
-
 def merged(**options):
     return pb.merge(examples(), **options)
 

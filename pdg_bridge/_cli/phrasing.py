@@ -1,0 +1,51 @@
+"""The library's advice, in the words of the command line: flags and TOML keys in place of Python's arguments."""
+
+import re
+
+_NAME = r"""('[^']*'|"[^"]*"|\w+)"""
+_PHRASES = (
+    (r"\b([Ss]olve) with gamma=([\d.e+-]*\d)", r"\1 with --gamma \2"),
+    (r"\bgamma='0\+'", "--gamma 0+"),
+    (r"\b(?:solve's )?(time|memory)_limit(?: in solve)?", r"--\1-limit"),
+    (r" or tolerance\b|, give a better order,", ""),
+    (r"\bstructure='union'", "--structure union"),
+    (r", at a loss that structure_cost measures| structure_cost measures that loss\.", ""),
+    (r"Leave structure out", "Leave --structure out"),
+    (r"\bunion_states=True", "--union-states"),
+    (r"\bunion_states keeps", "--union-states keeps"),
+    (r"Pass \w+=True \((--[\w-]+) on the command line\)", r"Pass \1"),
+    (r"\breport\(\)(?= (?:lists|names|says))", "pdg-bridge check"),
+    (r", which report\(\)\.explain\(evidence\) lists", ""),
+    (r" The best result is this error's `solution`\.", ""),
+    (rf"call revise\(pdg, {_NAME}\)", r"run pdg-bridge revise --host \1"),
+    (r"\b([Uu]se) (revise|diff)\b", r"\1 pdg-bridge \2"),
+    (r"Say which source's graph to keep", r"\g<0>, with --host"),
+    (r"\bdo= needs", "--do needs"),
+    (r"pb\.revise\(pdg, source\) keeps", "pdg-bridge revise keeps"),
+    (r"its result takes do=", "the file that it writes takes --do"),
+    (r"leave it out with remove_comparison", "pass --without-comparisons"),
+    (rf"call remove_source\({_NAME}\)", "drop its file"),
+    (r"Use rename\b", "Use [rename] in a --config file"),
+    (r"merge with rename=", "use [rename] in a --config file"),
+    (r"map them with states\b", "map them with [states] in a --config file"),
+    (r"merge (?:the host )?with smoothing(?:, such as smoothing=0\.001)?", "put smoothing = 0.001 in a --config file"),
+    (rf"Pass cases=\{{{_NAME}: 1000\}}, say, to revise or to merge", r"Pass --cases \1=1000, say"),
+    (rf"pass revise\(\.\.\., cases=\{{{_NAME}: 20\}}\)", r"pass --cases \1=20"),
+    (r"State it with cases=20, say, or with beta=math\.inf", "Give it cases = 20, say, or beta = inf"),
+    (r"with cases=\{.*?\} here or in merge, or with cases= in believe", "with --cases SOURCE=1000, say"),
+    (r"\. math\.inf makes a source exact", ". A [beta] of inf makes a source exact"),
+    (r"\bto merge as cases=|\bas cases=|\bgive cases=", lambda m: m[0].replace("cases=", "--cases")),
+    (r"giving it cases=", "giving it cases"),
+    (r"\bpass (cases as )?data=", r"pass \1--data"),
+    (rf"\bpass weights={_NAME}", r"pass --weights \1, or set weights under [data]"),
+    (r"\bsampling_weights=(True|False)", lambda m: f"sampling_weights = {m[1].lower()}, under [data],"),
+    (r"with `(rename|states)`", r"with `\1` in a --config file"),
+    (r"\bmath\.inf\b", "inf"),
+)
+
+
+def for_command_line(message: str) -> str:
+    """Return a message with its advice reworded."""
+    for pattern, replacement in _PHRASES:
+        message = re.sub(pattern, replacement, message)  # type: ignore[call-overload]
+    return message
