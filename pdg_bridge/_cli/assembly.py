@@ -12,7 +12,8 @@ from pdg_bridge._exchange.misspellings import warn_of_alike_sources
 from pdg_bridge._merging import from_data, from_panel, merge
 from pdg_bridge._merging.inputs import MergeInput
 from pdg_bridge._merging.merge import by_source
-from pdg_bridge._merging.mismatches import StateMismatchError
+from pdg_bridge._merging.mismatches import StateMismatchError, warn_of_near_misses
+from pdg_bridge._merging.alignment import aligned
 from pdg_bridge._merging.naming import name_sources
 from pdg_bridge._merging.weighing import weigh
 from pdg_bridge._model.names import Name, first_repeat
@@ -38,7 +39,7 @@ def assemble(models: Mapping[str, PDG], config: Config, *, count_data: bool) -> 
     believers = dict.fromkeys([*stated, *(one.source for panel in inputs[len(models) :] for one in panel.statements)])
     with located(config.place()):
         if (name := first_repeat([*networks, *config.data, *believers])) is not None:
-            raise ModelError(f"two sources are called {name!r}. Give the data or the beliefs a name of their own.")
+            raise ModelError(f"two sources are called {name!r}. Give the data or the beliefs another name, as in NAME=FILE.")
         keys = [*inputs, *(MergeInput.of(name, PDG()) for name in (*config.data, *stated))]
         factors = _weights(keys, config.beta, "beta", partial(checked_weight, infinite=True))
         cases = _weights(keys, config.cases, "cases", checked_cases)
@@ -69,7 +70,16 @@ def _counted(name: str, options: Mapping[str, Any], pdg: PDG) -> PDG:
     return from_data(options["file"], pdg, source=name, **rest)
 
 
-def _merged(models: Mapping[str, PDG], config: Config) -> PDG:
+def aligned_networks(models: Mapping[str, PDG], config: Config) -> dict[str, PDG]:
+    """Return each file's model by itself, under the merged names. Their states may still differ."""
+    with located(config.place()):
+        inputs = aligned([MergeInput.of(*item) for item in models.items()], *_alignment(models, config), union=True)
+    warn_of_near_misses(inputs)
+    return {each.name: each.as_pdg() for each in inputs}
+
+
+def _alignment(models: Mapping[str, PDG], config: Config) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the `rename` and `states` arguments that the TOML file's words stand for."""
     names = dict.fromkeys(name for model in models.values() for name in model.variables)
     rename = {
         source: {named(old, _variables(models, source)): named(new, names) for old, new in changes.items()}
@@ -79,7 +89,11 @@ def _merged(models: Mapping[str, PDG], config: Config) -> PDG:
     for source, model in models.items():
         for name, variable in model.variables.items():
             states_of.setdefault(rename.get(source, {}).get(name, name), {})[source] = variable.states
-    states = {source: _state_maps(words, source, states_of) for source, words in config.states.items()}
+    return rename, {source: _state_maps(words, source, states_of) for source, words in config.states.items()}
+
+
+def _merged(models: Mapping[str, PDG], config: Config) -> PDG:
+    rename, states = _alignment(models, config)
     try:
         return merge(models, rename=rename, states=states, smoothing=config.smoothing, union_states=config.union_states)
     except StateMismatchError as error:

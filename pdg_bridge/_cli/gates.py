@@ -11,7 +11,9 @@ from pdg_bridge._cli.output import say, say_result, write_results
 from pdg_bridge._cli.status import Status
 from pdg_bridge._errors import ConvergenceError, ModelError
 from pdg_bridge._exchange.native.syntax import number
-from pdg_bridge._significance import significance
+from pdg_bridge._significance import diff, significance
+from pdg_bridge._solution import solve
+from pdg_bridge._cli.assembly import aligned_networks
 
 _ROUNDING = 1e-9  # nats, or probability; sources that agree must pass a limit of 0
 _DEFAULT_SIMULATIONS = 199  # the fewest that `significance` chooses
@@ -38,6 +40,9 @@ def check(job: Job) -> Status:
         if arguments.threshold is not None:
             verdicts.append(_bounded(job))
             members |= verdicts[-1].members
+        for verdict in verdicts:
+            if verdict.failed and verdict.details:
+                say_result(arguments, verdict.details)
         write_results(arguments, lambda: {"passed": not any(verdict.failed for verdict in verdicts), **members})
     else:
         solution = commands.solved(job.merged(), job)
@@ -104,4 +109,18 @@ def _noise(job: Job) -> _Verdict:
 
 
 def _gap(job: Job) -> _Verdict:
-    raise NotImplementedError
+    """Compare each later network with the first. One that `[states]` coarsened goes as its own distribution."""
+    networks = aligned_networks(job.models, job.config)
+    if len(networks) < 2:
+        raise ModelError("--max-gap compares two networks, or more. List the old file first, and then the new.")
+    (first, old), *others = [
+        (name, pdg if all(arc.alpha for arc in pdg.arcs) else solve(pdg, 1, **job.limits))
+        for name, pdg in networks.items()
+    ]
+    diffs = {name: diff(old, new, memory_limit=job.arguments.memory_limit) for name, new in others}
+    worst = max(diffs, key=lambda name: diffs[name].largest_gap)
+    gap, limit = diffs[worst].largest_gap, job.arguments.max_gap
+    failed = gap > limit + _ROUNDING
+    sentence = f"The largest gap, {gap:.3g}, from {first!r} to {worst!r}, is {'over' if failed else 'within'} {limit:g}."
+    details = "\n\n".join(f"From {first!r} (old) to {name!r} (new):\n{each}" for name, each in diffs.items())
+    return _Verdict(failed, sentence, {"diffs": {name: each.to_dict() for name, each in diffs.items()}}, details)

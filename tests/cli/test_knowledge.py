@@ -124,7 +124,7 @@ def test_check_fails_on_a_gap_however_rare_the_row(run):
         pb.save(pdg, f"{name}.json")
     files, config = ("old.json", "new.json"), "rename.new.n = 'o'"
     run("check", *files, "--threshold", "1e-5", "--max-gap", "0.3", config=config)
-    assert "X=rare" in run("check", *files, "--max-gap", "0.29", "--verdict-only", config=config, status=1).err
+    assert "X=rare" in run("check", *files, "--max-gap", "0.29", "--verdict-only", config=config, status=1).out
 
 
 def test_the_verdict_alone_agrees_with_the_full_check(run):
