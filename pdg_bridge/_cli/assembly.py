@@ -10,10 +10,10 @@ from pdg_bridge._cli.typed_names import event, named
 from pdg_bridge._errors import AlignmentError, LimitError, ModelError
 from pdg_bridge._exchange.misspellings import warn_of_alike_sources
 from pdg_bridge._merging import from_data, from_panel, merge
+from pdg_bridge._merging.alignment import aligned
 from pdg_bridge._merging.inputs import MergeInput
 from pdg_bridge._merging.merge import by_source
 from pdg_bridge._merging.mismatches import StateMismatchError, warn_of_near_misses
-from pdg_bridge._merging.alignment import aligned
 from pdg_bridge._merging.naming import name_sources
 from pdg_bridge._merging.weighing import weigh
 from pdg_bridge._model.names import Name, first_repeat
@@ -39,7 +39,9 @@ def assemble(models: Mapping[str, PDG], config: Config, *, count_data: bool) -> 
     believers = dict.fromkeys([*stated, *(one.source for panel in inputs[len(models) :] for one in panel.statements)])
     with located(config.place()):
         if (name := first_repeat([*networks, *config.data, *believers])) is not None:
-            raise ModelError(f"two sources are called {name!r}. Give the data or the beliefs another name, as in NAME=FILE.")
+            raise ModelError(
+                f"two sources are called {name!r}. Give the data or the beliefs another name, as in NAME=FILE."
+            )
         keys = [*inputs, *(MergeInput.of(name, PDG()) for name in (*config.data, *stated))]
         factors = _weights(keys, config.beta, "beta", partial(checked_weight, infinite=True))
         cases = _weights(keys, config.cases, "cases", checked_cases)

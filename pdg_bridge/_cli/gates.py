@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pdg_bridge import _solution
 from pdg_bridge._cli import commands
+from pdg_bridge._cli.assembly import aligned_networks
 from pdg_bridge._cli.job import Job
 from pdg_bridge._cli.output import say, say_result, write_results
 from pdg_bridge._cli.status import Status
@@ -13,7 +14,6 @@ from pdg_bridge._errors import ConvergenceError, ModelError
 from pdg_bridge._exchange.native.syntax import number
 from pdg_bridge._significance import diff, significance
 from pdg_bridge._solution import solve
-from pdg_bridge._cli.assembly import aligned_networks
 
 _ROUNDING = 1e-9  # nats, or probability; sources that agree must pass a limit of 0
 _DEFAULT_SIMULATIONS = 199  # the fewest that `significance` chooses
@@ -121,6 +121,8 @@ def _gap(job: Job) -> _Verdict:
     worst = max(diffs, key=lambda name: diffs[name].largest_gap)
     gap, limit = diffs[worst].largest_gap, job.arguments.max_gap
     failed = gap > limit + _ROUNDING
-    sentence = f"The largest gap, {gap:.3g}, from {first!r} to {worst!r}, is {'over' if failed else 'within'} {limit:g}."
+    sentence = (
+        f"The largest gap, {gap:.3g}, from {first!r} to {worst!r}, is {'over' if failed else 'within'} {limit:g}."
+    )
     details = "\n\n".join(f"From {first!r} (old) to {name!r} (new):\n{each}" for name, each in diffs.items())
     return _Verdict(failed, sentence, {"diffs": {name: each.to_dict() for name, each in diffs.items()}}, details)
