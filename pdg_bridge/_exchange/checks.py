@@ -10,7 +10,7 @@ from typing import Any, get_args
 import numpy as np
 
 from pdg_bridge._errors import ModelError
-from pdg_bridge._model.arrays import frozen
+from pdg_bridge._model.arrays import Floats, frozen
 from pdg_bridge._model.names import Name, first_repeat, listing, variable_names
 from pdg_bridge._model.origin import FactorModel, Kind
 from pdg_bridge._model.table import Table
@@ -56,6 +56,22 @@ def parents_first(parents: Mapping[Name, Sequence[Name]], what: str) -> list[Nam
     except graphlib.CycleError as error:
         cycle = " -> ".join(map(repr, error.args[1]))
         raise ModelError(f"{what} has the cycle {cycle}. A Bayesian network has none: remove an edge.") from None
+
+
+def largest_misses(tables: Sequence[Table]) -> Floats:
+    """Return how far each conditional table's worst row is from summing to 1, or infinity if it is no weights at all.
+
+    The tables are checked together, since numpy's overhead on each small one would be much of a file's loading time.
+    """
+    if not tables:
+        return np.zeros(0)
+    values = np.concatenate([table.values.ravel() for table in tables])
+    values[~((values >= 0) & (values < 1e300))] = math.inf
+    widths = np.array([table.values.shape[-1] for table in tables])
+    rows = np.array([table.values.size for table in tables]) // widths
+    row_widths = widths.repeat(rows)
+    totals = np.add.reduceat(values, row_widths.cumsum() - row_widths)
+    return np.maximum.reduceat(np.abs(totals - 1), rows.cumsum() - rows)
 
 
 def _checked_factor(factor: Table, variables: Mapping[Name, Variable]) -> Table:

@@ -5,11 +5,9 @@ import sys
 from dataclasses import fields, replace
 from typing import Any, get_args
 
-import numpy as np
-
 from pdg_bridge._errors import LimitError, ModelError
 from pdg_bridge._exchange import adapters
-from pdg_bridge._exchange.checks import checked_model
+from pdg_bridge._exchange.checks import checked_model, largest_misses
 from pdg_bridge._exchange.networks import exact_network, product_network
 from pdg_bridge._inference.distribution import Distribution
 from pdg_bridge._limits import MEMORY_LIMIT
@@ -96,10 +94,10 @@ def _add_network(pdg: PDG, model: FactorModel, source: Name, beta: float, memory
     directed = model.kind == "bayesian_network"
     network, log_z = (model, 0.0) if directed else product_network(model, memory_limit)
     renormalised = []
-    for table in network.factors:
+    for table, miss in zip(network.factors, largest_misses(network.factors).tolist(), strict=True):
         names, values = table.variables, table.values
         parents, child = names[:-1], names[-1:]
-        if not (directed and np.abs(values.sum(axis=-1) - 1).max() <= ROUNDING):
+        if miss > ROUNDING / 2 or not directed:
             values = checked_table(values, table.axes[:-1], table.axes[-1:], f"Arc {label(child, parents, source)}")
         arc = Arc(child, parents, frozen(values), 1.0, beta, source)
         pdg._arcs.append(counted(arc, network.counts.get(child[0]), network.blank_rows.get(child[0])))

@@ -58,6 +58,7 @@ _WIDE_QUOTE = "\uff02"
 
 def read(content: bytes, outline: Outline) -> None:
     """Read a NET file, or a class that holds a plain network."""
+    outline.rows_are_weights = True
     nodes, potentials = [], []
     for block in _contents(_SYNTAX.parse(_SYNTAX.text(content)), outline):
         outline.line = block.line
@@ -169,7 +170,7 @@ def _read_potential(child: str, parents: list[str], found: dict[str, Statement],
     if has_expression and (values is None or (len(values) > 1 and (values == 1).all())):
         outline.refuse_node(child, "given by an expression, whose table was not generated")
     if values is not None:
-        outline.add_table(axes, values, weights=True)
+        outline.add_table(axes, values)
     elif unknown := [name for name in found if name not in _TABLELESS and not name.startswith("HR")]:
         raise FormatError(f"the potential of {child!r} has {excerpt(unknown[0])} and no `data`. Check its spelling.")
     else:

@@ -43,7 +43,8 @@ def read(content: bytes, outline: Outline) -> None:
         if not directed:
             raise FormatError(f"{excerpt(extra)} follows the last table. Check the number of tables.")
         outline.warnings.append(f"what follows the last table, from line {outline.line}, was left out.")
-    if directed and _hold_evidence([values.reshape(-1, axes[-1].size) for axes, values, _ in tables]):
+    one_each = directed and sorted(axes[-1].name for axes in scopes) == sorted(outline.variables)
+    if one_each and _hold_evidence([values.reshape(-1, axes[-1].size) for axes, values, _ in tables]):
         directed = False
         outline.warnings.append(
             "some rows sum to less than 1, as when evidence is built into the tables. They were read as the factors "

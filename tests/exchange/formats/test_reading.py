@@ -165,6 +165,7 @@ WRONG = [
     ("dsc", "(0) :", "function : max; (0) :", "'Soil' is given by a `function`"),
     ("uai", "BAYES", "CREDAL", "'CREDAL'"),
     ("uai", "\n6\n", "\n5\n", "11.*needs 6"),
+    ("uai", "2 0 1", "2 1 0", "'0' has two tables"),
     ("uai", "2 0 1", "2 0 2", "6.*'2'"),
     ("uai", "0.1 0.2 0.7\n0.5 0.25 0.25", "0.1 0.5 0.2 0.25 0.7 0.25", "sums to 0.8"),
 ]

@@ -17,7 +17,7 @@ _TYPE_STATEMENT = rf'type\b[^"{{}};]*+\{{(?:[^"{{}};]++|{QUOTED})*+\}}\s*+(?=;)'
 SPECIAL = f"{_PLAIN_ROWS}|{_TYPE_STATEMENT}"
 
 _TYPE = re.compile(r"discrete\s*+\[\s*+([0-9]{1,9})\s*+\]\s*+=?\s*+\{(.*)\}", FLAGS)
-_FAMILY = re.compile(rf'\(((?:{QUOTED}|[^"|])*)(?:\|(.*))?\)', FLAGS)
+_FAMILY = re.compile(rf'\(((?:[^"|]++|{QUOTED})*+)(?:\|(.*))?', FLAGS)
 _ROW = re.compile(r"(?:\((.*)\)|default\b)\s*+:?([^)]*+)", FLAGS)
 
 
@@ -42,7 +42,7 @@ def names(text: str, count: int | None = None) -> list[str]:
 
 def family(text: str, outline: Outline) -> Axes:
     """Read `( child | parent, parent )`, or the older `( child parent parent )`."""
-    match = _FAMILY.fullmatch(text) if text.endswith(")") else None
+    match = _FAMILY.fullmatch(text[:-1]) if text.endswith(")") else None
     if match is None or not words(match[1]):
         raise FormatError(f"expected `( child | parent, parent )`, and found {excerpt(text)}.")
     parts = match[1].strip(), (match[2] or "").strip()

@@ -8,6 +8,7 @@ from typing import NoReturn, TypeAlias
 import numpy as np
 
 from pdg_bridge._errors import FormatError, LimitError
+from pdg_bridge._exchange.checks import largest_misses
 from pdg_bridge._exchange.formats.common.values import Positions, check_count, excerpt
 from pdg_bridge._model.arc import ROW_TOLERANCE
 from pdg_bridge._model.arrays import Bools, Floats
@@ -35,6 +36,7 @@ class Outline:
         self.line = 0
         self.name = ""
         self.description = ""
+        self.rows_are_weights = False  # and so may have any sum
         self.warnings: list[str] = []
         self.variables: dict[str, Variable] = {}
         self._lines: dict[str, int] = {}
@@ -66,7 +68,7 @@ class Outline:
             raise FormatError(f"the variable {name!r} is declared twice. Keep one.")
         if not states or "" in states:
             raise FormatError(f"the variable {name!r} needs a list of states, each with a name.")
-        shown = tuple(text or state for text, state in zip(state_labels, states, strict=False))
+        shown = tuple([text or state for text, state in zip(state_labels, states, strict=False)])
         self.variables[name] = variable = Variable(
             name,
             tuple(states),
@@ -91,7 +93,7 @@ class Outline:
         """Return the declared variables that one table is over."""
         if self._positions is None:
             self._positions = Positions(self.variables, "variable")
-        axes = tuple([self._declared[self._positions[name]] for name in names])
+        axes = tuple([self.variables.get(name) or self._declared[self._positions[name]] for name in names])
         if len({axis.name for axis in axes}) < len(axes):
             raise FormatError(f"a table lists {first_repeat(axis.name for axis in axes)!r} twice. List it once.")
         if len(axes) > AXES_LIMIT or entry_count(axes) > _ENTRIES_LIMIT:
@@ -110,16 +112,13 @@ class Outline:
                 f"spell out pass the limit of {IMPLIED_LIMIT:,} entries."
             )
 
-    def add_table(self, axes: Axes, values: Floats, *, weights: bool = False) -> None:
-        """Give a variable its table, flat, with the child changing fastest. `weights` lets rows have any sum."""
+    def add_table(self, axes: Axes, values: Floats) -> None:
+        """Give a variable its table, flat, with the child changing fastest."""
         child = axes[-1]
         if child.name in self._tables:
             raise FormatError(f"the variable {child.name!r} has two tables. Keep one.")
         check_count(values, entry_count(axes), f"the table of {child.name!r}")
-        rows = values.reshape(-1, child.size)
-        if not are_distributions(rows):
-            rows = self._mended(axes, rows, weights)
-        self._tables[child.name] = unchecked_table(axes, rows.reshape([axis.size for axis in axes]))
+        self._tables[child.name] = unchecked_table(axes, values.reshape([len(axis.states) for axis in axes]))
         self._lines[child.name] = self.line
 
     def add_blank_table(self, axes: Axes) -> None:
@@ -181,6 +180,9 @@ class Outline:
             if name not in self._tables:
                 self.line = self._lines[name]
                 raise FormatError(f"the variable {name!r} has no table. The file may be cut short.")
+        misses = largest_misses(list(self._tables.values()))
+        for table in itertools.compress(list(self._tables.values()), misses > ROW_TOLERANCE):
+            self._mend(table)
         parents = {name: self._tables[name].variables[:-1] for name in self.variables}
         self._check_acyclic(parents)
         self._warn()
@@ -196,9 +198,10 @@ class Outline:
             blank_rows=self._blank_rows,
         )
 
-    def _mended(self, axes: Axes, rows: Floats, weights: bool) -> Floats:
-        """Return a table's rows with the blank ones uniform and any weights scaled, or refuse them."""
-        name = axes[-1].name
+    def _mend(self, table: Table) -> None:
+        """Make a table's blank rows uniform and scale its weights, or refuse it."""
+        axes, name = table.axes, table.axes[-1].name
+        self.line, rows = self._lines[name], table.values.reshape(-1, axes[-1].size)
         blank = blank_among(rows)
         rows = np.where(blank[:, None], 1 / rows.shape[1], rows)
         wrong = ~((rows >= 0) & (rows < 1e300))
@@ -207,7 +210,7 @@ class Outline:
             raise FormatError(f"{row} has the entry {rows[wrong][0]}. Use finite numbers from 0 up.")
         totals = rows.sum(axis=1)
         off = np.abs(totals - 1) > ROW_TOLERANCE + 1e-9
-        if off.any() and not weights:
+        if off.any() and not self.rows_are_weights:
             first = int(off.argmax())
             raise FormatError(f"{_row_name(axes, first)} sums to {totals[first]:.6g}, not 1. Correct its numbers.")
         if (off & (rows.max(axis=1) <= 1) & (rows % 1 > 0).any(axis=1)).any():
@@ -215,7 +218,7 @@ class Outline:
         rows[off] /= totals[off, None]
         if blank.any():
             self._blank_rows[name] = blank.reshape([axis.size for axis in axes[:-1]])
-        return rows
+        self._tables[name] = unchecked_table(axes, rows.reshape(table.values.shape))
 
     def _check_acyclic(self, parents: dict[str, tuple[str, ...]]) -> None:
         order, cycle = ancestors_first(parents)
