@@ -1,5 +1,6 @@
 """Loading the standard networks beside pgmpy and pyAgrum, round trips through every format, and growth with size."""
 
+import contextlib
 import gzip
 import tempfile
 from pathlib import Path
@@ -32,13 +33,11 @@ def loading():
     with tempfile.TemporaryDirectory() as folder:
         for name, path in unpacked(folder):
             size = path.stat().st_size
-            repeats = 20 if size < 100_000 else 3
+            repeats = 20 if size < 100_000 else 2
             ours = quickest(repeats, pb.load, path)[1]
             times = {"pgmpy": timed(lambda path: BIFReader(path).get_model(), str(path))[1]}
-            try:
+            with contextlib.suppress(pyagrum.GumException):
                 times["pyAgrum"] = quickest(repeats, pyagrum.loadBN, str(path))[1]
-            except pyagrum.GumException:
-                pass
             for peer, seconds in times.items():
                 ratios[peer].append(seconds / ours)
             row(name, size / 1e3, ours * 1e3, *(times[peer] * 1e3 if peer in times else "refused" for peer in ratios))
@@ -62,12 +61,14 @@ def round_trips():
 
 
 def tables(pdg, *, named):
-    keys = dict(pdg.variables) if named else {name: (i, each.size) for i, (name, each) in enumerate(pdg.variables.items())}
+    keys = (
+        dict(pdg.variables) if named else {name: (i, each.size) for i, (name, each) in enumerate(pdg.variables.items())}
+    )
     return {tuple(keys[name] for name in arc.variables): arc.table.tobytes() for arc in pdg.arcs}
 
 
 def growth():
-    sizes = 500, 8000
+    sizes = 250, 2500
     header = [f"{what}, {count:,} variables" for what in ("CPU s per MB", "Peak MB per MB") for count in sizes]
     table("Loading a ladder of four-state variables", "Format", *header)
     networks = [ladder(count) for count in sizes]

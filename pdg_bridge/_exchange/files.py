@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pdg_bridge._errors import FormatError
-from pdg_bridge._files import PathLike, decode, is_compressed, read_text  # noqa: F401
+from pdg_bridge._files import PathLike, is_compressed
 
 _DRAFT = ".pdg-bridge-{}.tmp"
 _STREAMS = (

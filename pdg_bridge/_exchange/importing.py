@@ -8,7 +8,8 @@ from typing import Any, get_args
 from pdg_bridge._errors import LimitError, ModelError
 from pdg_bridge._exchange import adapters
 from pdg_bridge._exchange.checks import checked_model, largest_misses
-from pdg_bridge._exchange.networks import exact_network, product_network
+from pdg_bridge._exchange.compromise import compromise_network
+from pdg_bridge._exchange.networks import product_network
 from pdg_bridge._inference.distribution import Distribution
 from pdg_bridge._limits import MEMORY_LIMIT
 from pdg_bridge._model.arc import ROUNDING, Arc, checked_table, label
@@ -69,7 +70,7 @@ def to_pdg(
             raise ModelError("A PDG keeps its own arcs. Use encoding='factors' on a model or on `pdg.origin`.")
         return _relabelled(model, source, beta)
     if isinstance(model, Solution):
-        model = replace(exact_network(model._network), latents=model.pdg.latents)
+        model = compromise_network(model)
     plain = checked_model(model if isinstance(model, FactorModel) else adapters.describe(model, options))
     return imported(plain, source, beta, encoding, memory)
 
@@ -124,7 +125,7 @@ def _add_factors(pdg: PDG, model: FactorModel, source: Name, beta: float, memory
 
 def as_origin(model: FactorModel, encoding: Encoding, log_z: float | None) -> Origin:
     """Return a model as the origin of a PDG."""
-    parts = {field.name: getattr(model, field.name) for field in fields(FactorModel)}
+    parts = {field.name: getattr(model, field.name) for field in fields(FactorModel) if field.name != "added_edges"}
     return Origin(**parts, encoding=encoding, log_z=log_z)
 
 

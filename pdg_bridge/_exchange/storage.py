@@ -126,7 +126,7 @@ def save(
 def check_savable(pdg: PDG, path: PathLike, *, structure: Any, names_as_text: bool, clean_names: bool = False) -> None:
     """Raise what saving the compromise would raise about the format, the structure or the names, with no solving."""
     write = _writer(path, names_as_text, clean_names)
-    names = pdg.variables if structure is None else read_structure(pdg, structure)[0]
+    names = pdg.variables if structure is None else read_structure(pdg, structure).parents
     variables = [pdg.variables[name] for name in names]
     write(bayesian_network([Table((each,), np.full(each.size, 1 / each.size)) for each in variables]))
 

@@ -9,7 +9,8 @@ import pytest
 
 import pdg_bridge as pb
 from pdg_bridge import _files
-from tests.exchange.formats.garden import TEXTS, load
+from pdg_bridge._exchange.formats.common import markup, scanner
+from tests.exchange.formats.garden import NAMED, TEXTS, load
 from tests.exchange.formats.test_writing import decorated
 
 SCRAPS = [*'(){}[];:,="\\|<>/*%#&-.e0 \n\0é', "nan", "1e999", "1e308", "-1", "9" * 25, "/*", "//", "default", "table"]
@@ -85,6 +86,14 @@ def test_a_short_file_does_not_expand_to_a_huge_table(suffix, count, tmp_path):
 def test_states_that_are_only_counted(suffix, text, tmp_path):
     with pytest.raises(pb.LimitError, match="states"):
         load(tmp_path, suffix, text)
+
+
+@pytest.mark.parametrize("suffix", NAMED)
+def test_the_number_of_statements(suffix, tmp_path, monkeypatch):
+    for module in markup, scanner:
+        monkeypatch.setattr(module, "PARTS_LIMIT", 5)
+    with pytest.raises(pb.LimitError, match=r"more than 5 (statements|elements)"):
+        load(tmp_path, suffix, TEXTS[suffix])
 
 
 def test_file_size(tmp_path, monkeypatch):

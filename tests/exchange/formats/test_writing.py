@@ -80,13 +80,31 @@ def test_what_each_format_keeps(suffix, tmp_path):
     assert counts == ({"Rain": 40, "Moss": [[0, 1], [2, 3], [4, 5]]} if suffix in ("net", "dne") else {})
 
 
+def test_the_saved_format_keeps_what_the_file_held(tmp_path):
+    pdg = through(pb.to_pdg(decorated()), tmp_path / "first.net")
+    pb.save(through(pdg, tmp_path / "between.json"), tmp_path / "second.net")
+    assert (tmp_path / "second.net").read_bytes() == (tmp_path / "first.net").read_bytes()
+
+
+@pytest.mark.parametrize("suffix", ["dne", "json"])
+def test_a_revision_is_saved_as_the_revised_network(suffix, tmp_path):
+    pdg = pb.merge({"garden": decorated()}, cases={"garden": 100})
+    pdg.believe({"Depth": "low"}, 0.6, cases=100)
+    back = through(pb.revise(pdg, "garden"), tmp_path / f"out.{suffix}")
+    assert {arc.variables for arc in back.arcs} == {("Rain",), ("Depth",), ("Depth", "Rain", "Moss")}
+    assert pb.solve(back).query("Depth")["low"] == pytest.approx(0.4, abs=1e-5)
+    assert (back.variables["Rain"].label, back.variables["Rain"].position) == ("Rain today?", (120, 40))
+
+
 def test_labels_outlast_a_merge(tmp_path):
     pdg = pb.to_pdg(decorated())
+    pdg.add_variable("Rain", ["yes", "no"], label="Showers")
+    assert through(pdg, tmp_path / "out.xdsl").variables["Rain"].label == "Showers"
     merged = pb.merge({"a": pdg, "b": pdg})
     merged.believe({"Moss": "much"}, 0.5)
     back = through(pb.solve(merged, 1), tmp_path / "out.xdsl", structure="a").variables
     assert [(back[name].label, back[name].position) for name in ("Rain", "Moss")] == [
-        ("Rain today?", (120, 40)),
+        ("Showers", (120, 40)),
         ('"Moss"', (250, 150)),
     ]
 

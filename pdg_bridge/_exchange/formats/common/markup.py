@@ -1,10 +1,12 @@
 """Reading XML safely, with the line of each element, and writing text into it."""
 
+import itertools
 import re
 from typing import Any, NoReturn
 from xml.parsers import expat
 
 from pdg_bridge._errors import FormatError, LimitError, PDGError
+from pdg_bridge._exchange.formats.common.outline import PARTS_LIMIT
 from pdg_bridge._files import decode
 from pdg_bridge._limits import NESTING_LIMIT
 
@@ -47,11 +49,14 @@ def parse_xml(content: bytes) -> Element:
     """Return the root. Entities are refused, so nothing expands and nothing is fetched."""
     parser = expat.ParserCreate()
     path = [Element("", {}, 1)]
+    seen = itertools.count(1)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         line = parser.CurrentLineNumber
         if len(path) > NESTING_LIMIT:
             raise LimitError(f"line {line}: it is nested more than {NESTING_LIMIT} levels deep, which is the limit.")
+        if next(seen) > PARTS_LIMIT:
+            raise LimitError(f"line {line}: it has more than {PARTS_LIMIT:,} elements, which is the limit.")
         element = Element(tag.rpartition(":")[2].lower(), {key.lower(): text for key, text in attributes.items()}, line)
         path[-1].children.append(element)
         path.append(element)

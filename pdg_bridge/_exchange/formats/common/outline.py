@@ -21,6 +21,7 @@ Axes: TypeAlias = tuple[Variable, ...]  # of a conditional table: the parents, a
 
 IMPLIED_LIMIT = 10**7  # entries that a file implies without spelling them out; 80 MB of tables
 UNNAMED_LIMIT = 10**6  # states that a file counts without naming them
+PARTS_LIMIT = 5 * 10**6  # statements or XML elements, each of which takes far more memory than its text
 AXES_LIMIT = 60  # variables in one table; numpy's arrays have at most 64 axes
 _ENTRIES_LIMIT = 10**9  # in one table; no file within the size limit spells out as many
 _ROWS_NAMED = 5  # in one warning

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from pdg_bridge._errors import FormatError, LimitError
-from pdg_bridge._exchange.formats.common.outline import Outline
+from pdg_bridge._exchange.formats.common.outline import PARTS_LIMIT, Outline
 from pdg_bridge._exchange.formats.common.values import excerpt
 from pdg_bridge._files import decode
 from pdg_bridge._limits import NESTING_LIMIT
@@ -20,7 +20,6 @@ _QUOTED = re.compile(QUOTED, FLAGS)
 _WORD = re.compile(rf'{QUOTED}|[^\s,"]+', FLAGS)
 _ESCAPE = re.compile(r"\\(\n\s*+|.)", FLAGS)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "\\": "\\", "|": ""}  # Netica marks kept space with \|
-_SPACE = re.compile(r"\s*+")
 
 
 class Statement(NamedTuple):
@@ -62,7 +61,11 @@ class Syntax:
         """Return the outermost blocks. One whose header opens with `may_stay_open` need not be closed."""
         root = Block("", 1, [], [])
         path, position, line, counted = [root], 0, 1, 0
-        while match := self._piece.match(text, position):
+        for _ in range(PARTS_LIMIT):
+            match = self._piece.match(text, position)
+            if match is None:
+                start = len(text) - len(text[position:].lstrip())
+                raise _unexpected(line + text.count("\n", counted, start), "a closing quote", "none")
             line += text.count("\n", counted, match.start(1))
             counted, position = match.start(1), match.end()
             piece, end = match[1].rstrip(), match[2]
@@ -84,8 +87,7 @@ class Syntax:
                 if len(path) > 1 + bool(may_stay_open and path[-1].header.lower().startswith(may_stay_open)):
                     raise _unexpected(path[-1].line, f"a `}}` to close {excerpt(path[-1].header)}", "none")
                 return root.blocks
-        start = _SPACE.match(text, position).end()  # type: ignore[union-attr]
-        raise _unexpected(line + text.count("\n", counted, start), "a closing quote", "none")
+        raise LimitError(f"line {line}: it has more than {PARTS_LIMIT:,} statements, which is the limit.")
 
 
 def attributes(block: Block, outline: Outline, sign: str = "=") -> dict[str, Statement]:

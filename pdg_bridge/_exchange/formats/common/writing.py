@@ -7,7 +7,7 @@ import numpy as np
 from pdg_bridge._exchange.formats.common.outline import ancestors_first
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._model.origin import FactorModel
-from pdg_bridge._model.table import Table
+from pdg_bridge._model.table import Table, unchecked_table
 
 _ILLEGIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # XML has no way to hold these
 
@@ -29,10 +29,14 @@ def nested(values: Floats, separator: str) -> str:
 
 
 def tables_parents_first(network: FactorModel) -> list[Table]:
-    """Return the tables, each after its parents' and otherwise in the order of the variables."""
+    """Return the tables, each after its parents' and otherwise in the order of the variables, whose labels they get."""
     tables = {table.variables[-1]: table for table in network.factors}
     order, _ = ancestors_first({each.name: tables[each.name].variables[:-1] for each in network.variables})
-    return [tables[name] for name in order]
+    variables = {each.name: each for each in network.variables}
+    return [
+        unchecked_table(tuple(variables[each] for each in tables[name].variables), tables[name].values)
+        for name in order
+    ]
 
 
 def legible(text: str) -> str:
