@@ -5,6 +5,7 @@ import io
 import warnings
 import zipfile
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from pdg_bridge._cases.headers import HEADER_ROWS, Headings
@@ -27,11 +28,11 @@ def read_workbook(path: PathLike, headings: Headings) -> tuple[list[Name], "pd.D
     content = io.BytesIO(read_bytes(path))
     as_typed = {"header": None, "dtype": object, "na_filter": False}
     with _reading(path, "a workbook", "excel"), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # about styles and validation rules that it drops
+        warnings.simplefilter("ignore")  # about styles that an engine drops, and which engine is the default
         if zipfile.is_zipfile(content):
             _check_size(path, sum(part.file_size for part in zipfile.ZipFile(content).infolist()), "bytes")
-        with pd.ExcelFile(content) as book:
-            tops = book.parse(None, nrows=HEADER_ROWS, **as_typed)
+        with pd.ExcelFile(content, engine="calamine" if find_spec("python_calamine") else None) as book:
+            tops = pd.read_excel(book, None, nrows=HEADER_ROWS, **as_typed)
             ranks = {name: [headings.rank(row) for row in top.to_numpy()] for name, top in tops.items() if len(top)}
             if not ranks:
                 raise FormatError(f"{path} is empty. It needs a header that names the columns, and then the rows.")
@@ -42,7 +43,7 @@ def read_workbook(path: PathLike, headings: Headings) -> tuple[list[Name], "pd.D
                     f"{path} has these columns on several sheets: {listing(sheets)}. Keep one, or pass "
                     f"pandas.read_excel(path, sheet_name={sheets[0]!r}, keep_default_na=False)."
                 )
-            rows = book.parse(sheets[0], **as_typed).iloc[ranks[sheets[0]].index(best) :]
+            rows = pd.read_excel(book, sheets[0], **as_typed).iloc[ranks[sheets[0]].index(best) :]
     rows.index += 1
     return [cell.strip() if isinstance(cell, str) else cell for cell in rows.iloc[0]], rows.iloc[1:]
 

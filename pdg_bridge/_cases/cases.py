@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pdg_bridge._cases.coding import MISSING, CodedColumn, ColumnCoder
+from pdg_bridge._cases.coding import CodedColumn, ColumnCoder
 from pdg_bridge._cases.sheets import Sheet, read_sheet
 from pdg_bridge._cases.spelling import folded
 from pdg_bridge._cases.weights import names_a_column, read_weights
@@ -149,8 +149,9 @@ def _unknown_values(column: CodedColumn, sheet: Sheet) -> str:
 
 def _lost_states(sheet: Sheet, columns: Sequence[CodedColumn]) -> Iterable[str]:
     for variable, codes, *_ in () if sheet.is_spreadsheet else columns:
-        lost = [state for i, state in enumerate(variable.states) if state in _LOST_BY_PANDAS and i not in codes]
-        if lost and MISSING in codes and sheet.columns[variable.name].isna().any():
+        column = sheet.columns[variable.name]
+        unseen = [state for i, state in enumerate(variable.states) if state in _LOST_BY_PANDAS and i not in codes]
+        if (lost := [state for state in unseen if not column.isin([state]).any()]) and column.isna().any():
             yield (
                 f"{sheet.title}, column {variable.name!r} has missing values and no case of the state {listing(lost)}, "
                 "which pandas reads as missing. If that happened, pass the path of the file, or read it with "

@@ -3,7 +3,8 @@
 import io
 import itertools
 import re
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,48 +20,47 @@ if TYPE_CHECKING:
 _SEPARATORS = ",;\t|"
 _END = "\x03"  # a last cell for every line: pandas pads a short row, which would then pass for one with empty cells
 _SPARE_CELLS = 256  # the most empty cells that may trail a row
-
-
-class _MarkedLines(io.TextIOBase):
-    """A first line, and then a stream's text with `ending` for each line's end. It counts the stream's lines."""
-
-    def __init__(self, first: str, stream: io.TextIOWrapper, ending: str) -> None:
-        self._waiting, self._stream, self._ending = first, stream, ending
-        self.lines = 0
-
-    def read(self, size: int | None = -1) -> str:
-        text = self._stream.read(size) + self._stream.readline()
-        if text and not text.endswith("\n"):
-            text += "\n"
-        self.lines += text.count("\n")
-        first, self._waiting = self._waiting, ""
-        return first + text.replace("\n", self._ending)
+_BLOCK_CELLS = 4_000_000  # parsed at once: about 100 MB of pandas' tokens, and enough to repay its cost per column
 
 
 def read_delimited(path: PathLike, headings: Headings) -> tuple[list[str], "pd.DataFrame"]:
     """Return the header, and the rows below it as text, indexed by line number."""
     import pandas as pd
 
-    content = read_bytes(path)
+    distinct, which = _distinct_lines(path)
+    start, separator = _find_header([distinct[i] for i in which[:HEADER_ROWS]], headings, path)
+    which = which[start:]
     try:
-        stream = text_stream(content)
-    except FormatError as error:
-        raise FormatError(f"{path}: {error}") from None
-    start, separator = _find_header(list(itertools.islice(stream, HEADER_ROWS)), headings, path)
-    try:
-        header = _parsed(_below(stream, start), separator, nrows=1, dtype=object).iloc[0].str.strip().tolist()
+        top = "".join(distinct[i] for i in which[:HEADER_ROWS])
+        header = _parsed(top, separator, nrows=1, dtype=object).iloc[0].str.strip().tolist()
         if not (used := headings.positions(header, str(path)).values()):
             return header, pd.DataFrame(columns=range(len(header)))
-        rows, line_count = _marked_rows(stream, start, separator, len(header), used)
+        most = max(map(str.count, distinct, itertools.repeat(separator))) + 1
+        width = min(max(most, len(header)), len(header) + _SPARE_CELLS) + 1
+        types = ["category" if i in used or i >= len(header) else "object" for i in range(width)]
+        if (rows := _row_for_each_line(distinct, which, separator, types)) is not None:
+            rows.index = pd.RangeIndex(start + 1, start + 1 + len(rows))
+        else:
+            lines = [distinct[i] for i in which]
+            rows = _with_line_breaks(_marked_rows(lines, separator, types), lines, start, separator, path)
     except pd.errors.ParserError as error:
         row = re.search(r"inside string starting at row (\d+)", str(error))
         if row is None:
             raise FormatError(f"{path} is not CSV ({str(error).strip()}). Save it again as CSV.") from None
         raise _bad_quotes(path, start + max(int(row[1]), 1)) from None
-    rows.index = pd.RangeIndex(start + 1, start + 1 + len(rows))
-    if line_count > len(rows):
-        rows = _with_line_breaks(rows, stream, separator, path)
     return header, _whole_rows(rows, len(header), separator, path).iloc[1:]
+
+
+def _distinct_lines(path: PathLike) -> tuple[list[str], Ints]:
+    """Return a file's distinct lines, and which of them each line is. Cases repeat, and each is parsed once."""
+    content = read_bytes(path)
+    try:
+        stream = text_stream(content)
+    except FormatError as error:
+        raise FormatError(f"{path}: {error}") from None
+    numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+    which = np.fromiter(map(numbers.__getitem__, stream), dtype=np.intp)
+    return list(numbers), which
 
 
 def _find_header(lines: Sequence[str], headings: Headings, path: PathLike) -> tuple[int, str]:
@@ -76,32 +76,49 @@ def _find_header(lines: Sequence[str], headings: Headings, path: PathLike) -> tu
     return max(choices, key=lambda choice: choice[0])[1:]
 
 
-def _below(stream: io.TextIOWrapper, lines: int) -> io.TextIOWrapper:
-    stream.seek(0)
-    for _ in range(lines):
-        stream.readline()
-    return stream
-
-
-def _parsed(text: io.TextIOBase, separator: str, **options: Any) -> "pd.DataFrame":
+def _parsed(text: str, separator: str, **options: Any) -> "pd.DataFrame":
     import pandas as pd
 
-    as_typed = {"header": None, "na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
-    return pd.read_csv(text, sep=separator, **as_typed | options)
+    as_typed = {"header": None, "na_filter": False, "skip_blank_lines": False}
+    # Skipping spaces slows pandas, and matters only before a quotation mark.
+    return pd.read_csv(io.BytesIO(text.encode()), sep=separator, skipinitialspace=' "' in text, **as_typed, **options)
 
 
-def _marked_rows(
-    stream: io.TextIOWrapper, start: int, separator: str, width: int, used: Collection[int]
-) -> tuple["pd.DataFrame", int]:
-    """Return the header and the rows, each closed by the end mark, and the number of lines that they fill."""
-    most = max(map(str.count, _below(stream, start), itertools.repeat(separator)))
-    columns = range(min(max(most + 1, width), width + _SPARE_CELLS) + 1)
-    text = _MarkedLines(separator.join(map(str, columns)) + "\n", _below(stream, start), f"{separator}{_END}\n")
-    types = {i: "category" if i in used or i >= width else object for i in columns}
-    return _parsed(text, separator, header=0, names=columns, usecols=columns, dtype=types), text.lines
+def _marked_rows(lines: Sequence[str], separator: str, types: Sequence[str], **options: Any) -> "pd.DataFrame":
+    """Return the rows, each closed by the end mark."""
+    # A first row of marks sets the width, and keeps pandas from reading a column's categories as numbers or booleans.
+    first = separator.join(_END * (len(types) - 1)) + "\n"
+    text = "".join([first, *lines, "" if lines[-1].endswith("\n") else "\n"]).replace("\n", f"{separator}{_END}\n")
+    return _parsed(text, separator, usecols=range(len(types)), dtype=dict(enumerate(types)), **options).iloc[1:]
 
 
-def _with_line_breaks(rows: "pd.DataFrame", stream: io.TextIOWrapper, separator: str, path: PathLike) -> "pd.DataFrame":
+def _row_for_each_line(
+    distinct: Sequence[str], which: Ints, separator: str, types: Sequence[str]
+) -> "pd.DataFrame | None":
+    """Return the rows, or None if a quoted cell spans lines, which then cannot be parsed apart."""
+    import pandas as pd
+
+    is_needed = np.bincount(which) > 0
+    needed, which = np.flatnonzero(is_needed), (np.cumsum(is_needed) - 1)[which]
+    blocks = []
+    for block in np.array_split(needed, min(1 + len(needed) * len(types) // _BLOCK_CELLS, len(needed))):
+        try:
+            blocks.append(_marked_rows([distinct[i] for i in block.tolist()], separator, types, low_memory=False))
+        except pd.errors.ParserError:
+            return None
+        if len(blocks[-1]) != len(block):
+            return None
+    columns = {}
+    for i, kind in enumerate(types):
+        parts = [block[i] for block in blocks]
+        whole = pd.api.types.union_categoricals(parts) if kind == "category" else np.concatenate(parts)
+        columns[i] = pd.Series(whole.take(which), dtype=whole.dtype, copy=False)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _with_line_breaks(
+    rows: "pd.DataFrame", lines: Sequence[str], start: int, separator: str, path: PathLike
+) -> "pd.DataFrame":
     """Take the end marks out of cells that span lines, and refuse one that a stray quotation mark has opened."""
     breaks = np.zeros(len(rows), dtype=np.int64)
     spanning: list[tuple[int, str]] = []
@@ -111,13 +128,13 @@ def _with_line_breaks(rows: "pd.DataFrame", stream: io.TextIOWrapper, separator:
             cells = rows[i].iloc[found]
             breaks[found] += cells.str.count("\n").to_numpy()
             spanning += zip(found.tolist(), cells, strict=True)
-    rows.index = firsts = rows.index + np.cumsum(breaks) - breaks
-    lines = _below(stream, 0).readlines()
+    firsts = np.arange(len(rows)) + np.cumsum(breaks) - breaks
+    rows.index = start + 1 + firsts
     for row, cell in sorted(spanning):
         quoted = '"{}"'.format(cell.replace('"', '""'))
-        record = "".join(lines[firsts[row] - 1 : firsts[row] + breaks[row]])
+        record = "".join(lines[firsts[row] : firsts[row] + breaks[row] + 1])
         if "".join(quoted.split()) not in "".join(record.split()):
-            raise _bad_quotes(path, firsts[row])
+            raise _bad_quotes(path, rows.index[row])
     return rows
 
 

@@ -85,6 +85,8 @@ def _strip(cell: Name) -> Name:
 
 
 def _stripped(column: "pd.Series") -> "pd.Series":
+    if column.dtype == "category" and all(cell == _strip(cell) for cell in column.dtype.categories.tolist()):
+        return column
     return column.map(_strip)
 
 

@@ -1,30 +1,14 @@
-"""DataFrames of cases, to and from arrays of state numbers."""
+"""DataFrames of results, from arrays of state numbers and probabilities."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pdg_bridge._cases import MISSING, query_cases
 from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.variable import Variable
 
 if TYPE_CHECKING:
     import pandas as pd
-
-__all__ = ["MISSING", "probabilities_frame", "read_cases", "row_label", "states_frame"]
-
-
-def read_cases(
-    frame: "pd.DataFrame", variables: Sequence[Variable], numbers: Mapping[Name, int]
-) -> tuple[tuple[int, ...], Ints]:
-    """Return the variable of each column, and each cell's state number or MISSING."""
-    cases = query_cases(frame, {variable.name: variable for variable in variables})
-    return cases.columns(numbers), cases.codes
-
-
-def row_label(index: "pd.Index", position: int) -> str:
-    """Write a row's label for a message."""
-    return repr(index[position : position + 1].tolist()[0])
 
 
 def states_frame(variables: Sequence[Variable], codes: Ints, index: Any) -> "pd.DataFrame":

@@ -1,7 +1,6 @@
 """Cases as a source: smoothed empirical tables over chosen families."""
 
 import math
-import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from pdg_bridge._cases import MISSING, Cases, read_cases
 from pdg_bridge._cases.cases import missing_columns
-from pdg_bridge._errors import LimitError, ModelError, PDGWarning
+from pdg_bridge._errors import LimitError, ModelError
 from pdg_bridge._exchange import to_pdg
 from pdg_bridge._limits import MEMORY_LIMIT, format_bytes
 from pdg_bridge._model.arc import label
@@ -17,6 +16,7 @@ from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._model.names import Name, check_hashable, is_known, listing, suggestion
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.sharing import unshared_alpha
+from pdg_bridge._model.warning import warn
 from pdg_bridge._model.weights import checked_weight
 
 _BYTES_PER_CELL = 48  # the counts, the table, and the copies made while checking it
@@ -50,18 +50,43 @@ def from_data(
     missing: Collection[Name] | None = None,
     weights: Any = None,
 ) -> PDG:
-    """Return a PDG of the tables that a DataFrame or a CSV file gives, ready to merge.
+    """Count cases into a PDG of tables, ready to merge.
 
-    `model` supplies the variables' states and, by default, the families: those of its source `like`, if it has several.
-    `families` maps variables to their parents instead. Each table counts the cases that are complete on its own family,
-    with `smoothing` imaginary cases spread evenly over each row.
+    Each table counts the cases that are complete on its own family, and keeps the number behind each row as its arc's
+    `counts`. To learn from incomplete cases or about latent variables, use `revise`.
 
-    Each table's confidence is `beta`, times its number of cases over `cases_per_beta` if that is given. By default
-    alpha is 0 for a variable that the model already explains, and 1 for any other. Where alpha is 0, a row with no
-    cases says nothing; elsewhere it is uniform.
+    Args:
+        data: A pandas or polars DataFrame, an Arrow table, or the path of a CSV, Excel or Parquet file.
+        model: Supplies the variables' states and, by default, the families.
+        like: The source whose families to count, if the model has several.
+        families: Maps variables to their parents, in place of the model's families.
+        source: The source of the arcs.
+        smoothing: Imaginary cases in each row, spread evenly over its states.
+        beta: The confidence in each table.
+        cases_per_beta: Multiplies each table's beta by its number of cases, over this number.
+        alpha: By default 0 for a variable that the model already explains, and 1 for any other. Where alpha is 0, a row
+            with no cases says nothing; elsewhere it is uniform.
+        rename: Maps columns to variables.
+        states: For some variables, maps the data's values to their states.
+        missing: The values that mean "missing". By default they are the usual marks, such as "NA" and "?", that are not
+            states. An empty cell is missing too, unless "" is one of the model's states.
+        weights: How many cases each row stands for: the name of a column, or a number for each row.
 
-    `rename` maps columns to variables, and `states` maps a variable's values to its states. Empty cells are missing. So
-    are the values in `missing`, or by default the usual marks, such as "NA" and "?", that are not states.
+    Returns:
+        A new PDG, with an arc for each family that has a complete case. A warning names any others.
+
+    Raises:
+        FormatError: The file cannot be read, or a row does not fit its header.
+        UnknownVariableError: A variable that is needed has no column.
+        AlignmentError: A value is neither a state nor missing.
+        ModelError: An option or a weight is not valid, or no family has a complete case.
+        LimitError: The file or a table is too large.
+
+    Example:
+        >>> votes = pd.DataFrame({"Vote": ["against", "for"], "n": [10, 90]})
+        >>> (arc,) = pb.from_data(votes, families={"Vote": []}, weights="n", smoothing=0).arcs
+        >>> arc.table.tolist(), float(arc.counts)
+        ([0.1, 0.9], 100.0)
     """
     reference = PDG() if model is None else model if isinstance(model, PDG) else to_pdg(model)
     smoothing, beta = checked_weight(smoothing, "smoothing"), checked_weight(beta, "beta", infinite=True)
@@ -90,15 +115,17 @@ def from_data(
             skipped.append(f"{family}, with no complete case")
             continue
         for name in family.variables:
-            pdg.add_variable(name, variables[name].states)
+            pdg._variables.setdefault(name, variables[name])
         own_alpha = float(not explained.issuperset(family.targets)) if alpha is None else alpha
         own_beta = beta if cases_per_beta is None else beta * counts.sum() / cases_per_beta
         table = _frequencies(counts, smoothing, fill=own_alpha != 0).reshape(shape)
-        pdg._append(*pdg._ends(family.targets, family.given, source), table, own_alpha, own_beta, source, partial=True)
+        row_counts = counts.sum(axis=1).reshape(shape[: len(family.given)])
+        ends = pdg._ends(family.targets, family.given, source)
+        pdg._append(*ends, table, own_alpha, own_beta, source, partial=True, counts=row_counts)
     if not pdg.arcs:
         raise ModelError(f"{title} gives no table: {'; '.join(skipped)}. Choose smaller families, or add cases.")
     if skipped:
-        warnings.warn(f"{title} gives no table for {'; '.join(skipped)}.", PDGWarning, stacklevel=2)
+        warn(f"{title} gives no table for {'; '.join(skipped)}.")
     return pdg
 
 
@@ -140,8 +167,14 @@ def _counts(family: _Family, codes: Sequence[Ints], shape: Sequence[int], weight
             f"The table {family} would have {cells:,} cells, which need more than the limit of "
             f"{format_bytes(MEMORY_LIMIT)}. Give it fewer parents, or fewer states."
         )
-    complete = np.all([column != MISSING for column in codes], axis=0)
-    counts = np.bincount(np.ravel_multi_index(codes, shape, mode="clip"), weights * complete, minlength=cells)
+    flat = np.zeros(len(weights), dtype=np.min_scalar_type(-cells - 1))  # narrow integers are several times quicker
+    complete = np.ones(len(weights), dtype=bool)
+    for column, size in zip(codes, shape, strict=True):
+        flat *= size
+        flat += column
+        complete &= column != MISSING
+    kept = slice(None) if complete.all() else complete
+    counts = np.bincount(flat[kept], weights[kept], minlength=cells)
     return counts.astype(np.float64).reshape(math.prod(shape[: len(family.given)]), -1)
 
 

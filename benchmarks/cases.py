@@ -1,0 +1,58 @@
+"""A CSV file of a million cases over alarm's variables: `from_data` beside pandas' own reading of it."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars
+
+import pdg_bridge as pb
+from benchmarks.measuring import in_new_process, row, run_sections, table, timed
+from tests.support import standard
+
+CASES = 1_000_000
+READERS = {
+    "pandas.read_csv": lambda path, model: pd.read_csv(path),
+    "from_data": pb.from_data,
+}
+
+
+def read(reader, path, small):
+    """Return the CPU seconds for `path`, after a small file has loaded the libraries."""
+    model = pb.load(standard.path("alarm"))
+    READERS[reader](small, model)
+    return timed(READERS[reader], path, model)[1]
+
+
+def compare(title, cases):
+    with tempfile.TemporaryDirectory() as folder:
+        path, small = Path(folder, "cases.csv"), Path(folder, "small.csv")
+        cases[:1000].to_csv(small, index=False)
+        polars.from_pandas(cases).write_csv(path)  # many times quicker than pandas' writer
+        title = f"{len(cases):,} {title}, in {path.stat().st_size / 1e6:.0f} MB."
+        table(title, "reader", "CPU seconds", "peak MB", "peak MB, less that for 1,000 cases")
+        costs = []
+        for reader in READERS:
+            seconds, peak = in_new_process(read, reader, path, small)
+            costs.append((seconds, peak, peak - in_new_process(read, reader, small, small)[1]))
+            row(reader, *costs[-1])
+        row("from_data / pandas", *(ours / theirs for theirs, ours in zip(*costs, strict=True)))
+
+
+def sample():
+    return pb.solve(pb.load(standard.path("alarm"))).sample(CASES, seed=0)
+
+
+def complete():
+    compare("complete cases", sample())
+
+
+def incomplete():
+    """Hardly a line repeats here, so every one is parsed."""
+    cases = sample()
+    compare("cases with 30% of values missing", cases.mask(np.random.default_rng(0).random(cases.shape) < 0.3))
+
+
+if __name__ == "__main__":
+    run_sections(__doc__, complete, incomplete)
