@@ -1,14 +1,13 @@
 """Calibrating a pgmpy junction tree, for callers who want the beliefs of its cliques and separators."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
 import pdg_bridge as pb
-from pdg_bridge._model.arrays import spread
 from pdg_pgmpy.exporting import to_factor
 
 Clique = tuple[Any, ...]
@@ -36,7 +35,7 @@ def calibrated(
         shared = tuple(name for name in child if name in parent)
         belief = _project(cliques[parent], parent, shared, combine)
         sent = messages[child]
-        cliques[child] += spread(shared, belief - np.where(sent > -math.inf, sent, 0.0), child)
+        cliques[child] += _aligned(shared, belief - np.where(sent > -math.inf, sent, 0.0), child)
         separators[frozenset((parent, child))] = to_factor([variables[name] for name in shared], np.exp(belief))
     beliefs = {clique: to_factor([variables[name] for name in clique], np.exp(cliques[clique])) for clique in cliques}
     return beliefs, separators
@@ -49,7 +48,7 @@ def _log_potentials(tree: Any, variables: Mapping[Any, pb.Variable]) -> Beliefs:
         clique = by_members[frozenset(factor.variables)]
         order = [[factor.get_state_no(name, state) for state in variables[name].states] for name in factor.variables]
         values = np.asarray(factor.values.cpu() if hasattr(factor.values, "cpu") else factor.values)
-        potentials[clique] += spread(factor.variables, np.log(values[np.ix_(*order)]), clique)
+        potentials[clique] += _aligned(factor.variables, np.log(values[np.ix_(*order)]), clique)
     return potentials
 
 
@@ -60,10 +59,16 @@ def _collect(potentials: Beliefs, edges: list[tuple[Clique, Clique]], combine: n
     for parent, child in reversed(edges):
         shared = tuple(name for name in child if name in parent)
         messages[child] = _project(cliques[child], child, shared, combine)
-        cliques[parent] += spread(shared, messages[child], parent)
+        cliques[parent] += _aligned(shared, messages[child], parent)
     return cliques, messages
 
 
 def _project(values: Any, axes: Clique, keep: Clique, combine: np.ufunc) -> Any:
     moved = np.moveaxis(values, [axes.index(name) for name in keep], range(len(keep)))
     return np.asarray(combine.reduce(moved.reshape(*moved.shape[: len(keep)], -1), axis=-1))
+
+
+def _aligned(axes: Sequence[Any], values: Any, clique: Clique) -> Any:
+    """Return values over `axes` in the shape that broadcasts over a clique."""
+    padded = values.reshape(values.shape + (1,) * (len(clique) - len(axes)))
+    return np.moveaxis(padded, range(len(axes)), [clique.index(name) for name in axes])

@@ -1,37 +1,87 @@
-"""A solution or a PDG as a pgmpy model."""
+"""A solution, a revision or a PDG as a pgmpy model."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
-from pgmpy.models import DiscreteBayesianNetwork, DiscreteMarkovNetwork, FactorGraph, JunctionTree
+from pgmpy.models import FactorGraph, JunctionTree
 
 import pdg_bridge as pb
+from pdg_pgmpy.versions import BayesianNetwork, MarkovNetwork
 
 Gamma = float | Literal["0+"] | None
 
 
-def to_bayesian_network(model: object, *, structure: Any = None, gamma: Gamma = None) -> DiscreteBayesianNetwork:
-    """Return the compromise as an exact network, or as the closest one on `structure`, a DAG or a source's name."""
+def to_bayesian_network(model: object, *, structure: Any = None, gamma: Gamma = None) -> Any:
+    """Return a model as a pgmpy Bayesian network.
+
+    Args:
+        model: A solution, a revision, a PDG, or a model of any library that has an adapter.
+        structure: A graph or a source's name, for the closest network on that graph. By default the network is exact.
+        gamma: Where to solve a PDG. The default is "0+".
+
+    Returns:
+        A new DiscreteBayesianNetwork, or before pgmpy 1.0 a BayesianNetwork.
+
+    Raises:
+        ModelError: `structure` or `gamma` does not suit the model.
+
+    Example:
+        >>> import pdg_pgmpy
+        >>> pdg_pgmpy.to_bayesian_network(pb.load("examples/clinic.bif")).get_parents("Cancer")
+        ['Smoker']
+    """
     plain = pb.to_factor_model(model, "bayesian_network", structure=structure, gamma=gamma)
-    network = _graph(DiscreteBayesianNetwork(), plain, _names(plain))
+    network = _graph(BayesianNetwork(), plain, _names(plain))
     network.cpds.extend(map(_cpd, plain.factors))  # add_cpds compares each table with every earlier one
     network.latents = set(plain.latents)
     return network
 
 
-def to_markov_network(model: object, *, gamma: Gamma = None) -> DiscreteMarkovNetwork:
-    """Return the compromise as a Markov network."""
+def to_markov_network(model: object, *, gamma: Gamma = None) -> Any:
+    """Return a model as a pgmpy Markov network.
+
+    Args:
+        model: A solution, a revision, a PDG, or a model of any library that has an adapter.
+        gamma: Where to solve a PDG. The default is "0+".
+
+    Returns:
+        A new DiscreteMarkovNetwork, or before pgmpy 1.1 a MarkovNetwork.
+
+    Raises:
+        ModelError: `gamma` does not suit the model.
+
+    Example:
+        >>> import pdg_pgmpy
+        >>> pdg_pgmpy.to_markov_network(pb.load("examples/clinic.bif")).has_edge("Smoker", "Cancer")
+        True
+    """
     plain = pb.to_factor_model(model, "markov_network", gamma=gamma)
     latents = [name for name in _names(plain) if name in plain.latents]
-    network = _graph(DiscreteMarkovNetwork(latents=latents), plain, _names(plain))
+    network = _graph(MarkovNetwork(latents=latents), plain, _names(plain))
     network.add_factors(*_factors(plain))
     return network
 
 
 def to_factor_graph(model: object, *, gamma: Gamma = None) -> FactorGraph:
-    """Return the compromise as a factor graph. Equal factors would share one node, so they are multiplied together."""
+    """Return a model as a pgmpy factor graph.
+
+    Args:
+        model: A solution, a revision, a PDG, or a model of any library that has an adapter.
+        gamma: Where to solve a PDG. The default is "0+".
+
+    Returns:
+        A new FactorGraph. Equal factors would share one node, so they are multiplied together.
+
+    Raises:
+        ModelError: `gamma` does not suit the model.
+
+    Example:
+        >>> import pdg_pgmpy
+        >>> len(pdg_pgmpy.to_factor_graph(pb.load("examples/clinic.bif")).factors)
+        4
+    """
     plain = pb.to_factor_model(model, "factor_graph", gamma=gamma)
     distinct: dict[DiscreteFactor, DiscreteFactor] = {}  # keyed as the graph will key its nodes
     for factor in _factors(plain):
@@ -47,7 +97,24 @@ def to_factor_graph(model: object, *, gamma: Gamma = None) -> FactorGraph:
 
 
 def to_junction_tree(model: object, *, gamma: Gamma = None) -> JunctionTree:
-    """Return the compromise as a junction tree, whose factors multiply to the joint distribution."""
+    """Return a model as a pgmpy junction tree.
+
+    Args:
+        model: A solution, a revision, a PDG, or a model of any library that has an adapter.
+        gamma: Where to solve a PDG. The default is "0+".
+
+    Returns:
+        A new JunctionTree, whose factors multiply to the joint distribution.
+
+    Raises:
+        ModelError: `gamma` does not suit the model.
+        LimitError: The cliques' tables would pass the memory limit.
+
+    Example:
+        >>> import pdg_pgmpy
+        >>> sorted(map(len, pdg_pgmpy.to_junction_tree(pb.load("examples/clinic.bif")).nodes))
+        [2, 3]
+    """
     plain = pb.to_factor_model(model, "junction_tree", gamma=gamma)
     tree = _graph(JunctionTree(), plain, list(plain.cliques))
     tree.factors.extend(_factors(plain))  # add_factors compares each factor with every clique

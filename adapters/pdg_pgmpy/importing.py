@@ -7,26 +7,38 @@ from typing import Any
 
 import numpy as np
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
-from pgmpy.models import (
-    DiscreteBayesianNetwork,
-    DiscreteMarkovNetwork,
-    FactorGraph,
-    FunctionalBayesianNetwork,
-    JunctionTree,
-)
+from pgmpy.models import FactorGraph, JunctionTree
 
 import pdg_bridge as pb
+from pdg_pgmpy.versions import CONTINUOUS_NETWORKS, BayesianNetwork, MarkovNetwork
 
 
 def describe(model: Any, **options: Any) -> pb.FactorModel:
-    """Return a discrete pgmpy model as plain tables. `pdg_bridge.to_pdg` calls this."""
+    """Return a discrete pgmpy model as plain tables. `pdg_bridge.to_pdg` calls this.
+
+    Args:
+        model: A Bayesian network of TabularCPDs, a Markov network, a factor graph or a junction tree.
+        **options: There are none.
+
+    Returns:
+        The model's variables, tables, edges, latents and name.
+
+    Raises:
+        UnsupportedModelError: The model is continuous or dynamic, or is a bare graph.
+        ModelError: A variable has no table, or a table disagrees with the graph or with its own state names.
+
+    Example:
+        >>> import pdg_pgmpy
+        >>> pdg_pgmpy.describe(pdg_pgmpy.to_bayesian_network(pb.load("examples/clinic.bif"))).kind
+        'bayesian_network'
+    """
     if options:
         raise pb.ModelError(f"A pgmpy model takes no option {next(iter(options))!r}. Leave it out.")
-    if isinstance(model, DiscreteBayesianNetwork) and not isinstance(model, FunctionalBayesianNetwork):
+    if isinstance(model, BayesianNetwork) and not isinstance(model, CONTINUOUS_NETWORKS):
         cpds = _conditionals(model)
         variables = tuple(cpd.axes[-1] for cpd in cpds)
         plain = pb.FactorModel(kind="bayesian_network", variables=variables, factors=cpds, edges=_edges_as_added(model))
-    elif isinstance(model, DiscreteMarkovNetwork):
+    elif isinstance(model, MarkovNetwork):
         plain = replace(_product(model, list(model.nodes)), kind="markov_network", edges=tuple(model.edges()))
     elif isinstance(model, FactorGraph):
         plain = _product(model, _variable_nodes(model))
@@ -35,8 +47,8 @@ def describe(model: Any, **options: Any) -> pb.FactorModel:
         plain = replace(plain, kind="junction_tree", edges=tuple(model.edges()), cliques=tuple(model.nodes))
     else:
         raise pb.UnsupportedModelError(
-            f"A pgmpy {type(model).__name__} cannot be converted. Give a DiscreteBayesianNetwork, "
-            "DiscreteMarkovNetwork, FactorGraph or JunctionTree: discretise continuous variables, unroll a dynamic "
+            f"A pgmpy {type(model).__name__} cannot be converted. Give a {BayesianNetwork.__name__}, "
+            f"{MarkovNetwork.__name__}, FactorGraph or JunctionTree: discretise continuous variables, unroll a dynamic "
             "network, and add tables to a bare graph."
         )
     return replace(plain, latents=frozenset(getattr(model, "latents", ())), name=str(model.name or ""))
@@ -56,9 +68,14 @@ def _edges_as_added(network: Any) -> tuple[tuple[Any, Any], ...]:
 def _table(factor: Any) -> pb.Table:
     if not isinstance(factor, DiscreteFactor):
         raise pb.UnsupportedModelError(f"A {type(factor).__name__} cannot be converted. Use a DiscreteFactor.")
-    for name in factor.variables:
+    for name, size in zip(factor.variables, factor.cardinality, strict=True):
         if name not in factor.state_names:
             raise pb.ModelError(f"The table over {factor.variables} names no states for {name!r}. Add to state_names.")
+        if len(factor.state_names[name]) != size:
+            raise pb.ModelError(
+                f"The table over {factor.variables} has the shape {tuple(factor.values.shape)}, and gives {name!r} the "
+                f"states {list(factor.state_names[name])}. Give it {size} in state_names."
+            )
     values = factor.values.detach().cpu().numpy() if hasattr(factor.values, "detach") else factor.values
     return pb.Table(tuple(pb.Variable(name, factor.state_names[name]) for name in factor.variables), values)
 

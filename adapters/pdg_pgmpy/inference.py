@@ -9,12 +9,13 @@ from typing import Any, Literal
 import networkx as nx
 import numpy as np
 from pgmpy.base import DAG
-from pgmpy.models import DiscreteBayesianNetwork, DiscreteMarkovNetwork, FactorGraph, JunctionTree
+from pgmpy.models import FactorGraph, JunctionTree
 
 import pdg_bridge as pb
 from pdg_pgmpy.beliefs import Beliefs, calibrated
-from pdg_pgmpy.engines import Engine, Evidence, Variables, checked_scale
+from pdg_pgmpy.drop_in import DropIn, Evidence, Variables, checked_scale
 from pdg_pgmpy.exporting import to_junction_tree
+from pdg_pgmpy.versions import BayesianNetwork, MarkovNetwork
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about pgmpy's own imports
     from pgmpy import inference
@@ -28,10 +29,22 @@ class _UnknownHeuristicError(pb.ModelError, KeyError):
     __str__ = Exception.__str__
 
 
-class VariableElimination(Engine, inference.VariableElimination):
-    """A replacement for pgmpy's class of this name: `VariableElimination(model, gamma=None)`.
+class VariableElimination(DropIn, inference.VariableElimination):
+    """A replacement for pgmpy's class of this name.
 
-    `elimination_order` is checked and then not used, since it changes no answer. No query shows a progress bar.
+    Args:
+        model: A pgmpy model, a PDG, a solution or a revision. It is solved once, and later changes to it are not seen.
+        gamma: Where to solve it. The default is a solution's own, or else "0+".
+
+    Raises:
+        UnsupportedModelError: No adapter converts the model.
+        ModelError: The model is unfinished, or its numbers are not valid.
+
+    Example:
+        >>> from pdg_pgmpy import VariableElimination
+        >>> engine = VariableElimination(pb.load("examples/clinic.bif"))
+        >>> engine.query(["Cancer"], {"Smoker": "yes"}).values.round(2).tolist()
+        [0.3, 0.7]
     """
 
     def query(
@@ -43,12 +56,32 @@ class VariableElimination(Engine, inference.VariableElimination):
         joint: bool = True,
         show_progress: bool = True,
     ) -> Any:
-        """Return a DiscreteFactor over `variables`, or a dict with one for each if `joint` is false.
+        """Return the distribution of some variables, given evidence.
 
-        As in pgmpy, the values for a Markov network or a factor graph are not normalised.
+        Args:
+            variables: The variables to ask about.
+            evidence: Maps observed variables to their states.
+            virtual_evidence: A list of TabularCPDs or DiscreteFactors, each a likelihood over one variable.
+            elimination_order: Checked as pgmpy checks it, and then not used.
+            joint: Whether to give one joint factor, or each variable's own.
+            show_progress: Accepted, and not used.
+
+        Returns:
+            A DiscreteFactor, or a dict with one for each variable if `joint` is false. As in pgmpy, the values for a
+            Markov network or a factor graph are not normalised.
+
+        Raises:
+            ImpossibleEvidenceError: The evidence has probability zero.
+            ModelError: A variable or a state is unknown, or a variable is both asked and observed.
+
+        Example:
+            >>> from pdg_pgmpy import VariableElimination
+            >>> engine = VariableElimination(pb.load("examples/clinic.bif"))
+            >>> engine.query(["Cancer"], {"Smoker": "yes"}).values.round(2).tolist()
+            [0.3, 0.7]
         """
         names = self._names(variables, evidence)
-        normalise = not isinstance(self._given, DiscreteMarkovNetwork | FactorGraph)
+        normalise = not isinstance(self._given, MarkovNetwork | FactorGraph)
         result = self._query(names, evidence, virtual_evidence, joint=joint, normalise=normalise)
         self._check_order(elimination_order, names, evidence)
         return result
@@ -61,7 +94,28 @@ class VariableElimination(Engine, inference.VariableElimination):
         elimination_order: Any = "MinFill",
         show_progress: bool = True,
     ) -> dict[Any, Any]:
-        """Return the most probable joint state of `variables`, which are by default all the unobserved ones."""
+        """Return the most probable joint state of some variables, with the others summed out.
+
+        Args:
+            variables: The variables to ask about. By default, all the unobserved ones.
+            evidence: Maps observed variables to their states.
+            virtual_evidence: A list of TabularCPDs or DiscreteFactors, each a likelihood over one variable.
+            elimination_order: Checked as pgmpy checks it, and then not used.
+            show_progress: Accepted, and not used.
+
+        Returns:
+            A state for each variable.
+
+        Raises:
+            ImpossibleEvidenceError: The evidence has probability zero.
+            ModelError: A variable or a state is unknown, or a variable is both asked and observed.
+
+        Example:
+            >>> from pdg_pgmpy import VariableElimination
+            >>> engine = VariableElimination(pb.load("examples/clinic.bif"))
+            >>> engine.map_query(["Cancer"], {"Smoker": "yes"})
+            {'Cancer': 'no'}
+        """
         names = self._names(variables, evidence)
         result = self._map_query(names, evidence, virtual_evidence)
         self._check_order(elimination_order, names, evidence)
@@ -74,28 +128,61 @@ class VariableElimination(Engine, inference.VariableElimination):
         elimination_order: Any = "MinFill",
         show_progress: bool = True,
     ) -> float:
-        """Return the largest entry of the max-marginal of `variables`.
+        """Return the largest entry of the max-marginal of some variables.
 
-        As in pgmpy, a Bayesian network's is normalised, and taken over the ancestors of the variables and evidence.
-        For an undirected model it is the largest product of the factors.
+        Args:
+            variables: The variables to ask about. By default, all the unobserved ones.
+            evidence: Maps observed variables to their states.
+            elimination_order: Checked as pgmpy checks it, and then not used.
+            show_progress: Accepted, and not used.
+
+        Returns:
+            As in pgmpy: for a Bayesian network, the normalised entry, taken over the ancestors of the variables and the
+            evidence; for an undirected model, the largest product of the factors.
+
+        Raises:
+            ImpossibleEvidenceError: The evidence has probability zero.
+            ModelError: A variable or a state is unknown, or a variable is both asked and observed.
+
+        Example:
+            >>> from pdg_pgmpy import VariableElimination
+            >>> engine = VariableElimination(pb.load("examples/clinic.bif"))
+            >>> round(float(engine.max_marginal(["Smoker"])), 2)
+            0.7
         """
         names, solution = self._names(variables, evidence), self.solution
-        if isinstance(self._given, DiscreteMarkovNetwork | FactorGraph | JunctionTree):
+        if isinstance(self._given, MarkovNetwork | FactorGraph | JunctionTree):
             solution.marginals(evidence, variables=names)  # checks the names
             best = {**(evidence or {}), **solution.most_probable(None, evidence)}
             value = np.float64(checked_scale(self._log_z + solution.log_probability(best)))
         else:
-            value = np.float64(solution._peak_share(names or None, evidence))
+            value = np.float64(solution.peak_probability(names or None, evidence))
         self._check_order(elimination_order, names, evidence)
         return value
 
     def induced_graph(self, elimination_order: Iterable[Hashable]) -> Any:
-        """Return the graph that joins the variables that share a factor at any point of an elimination."""
+        """Return the graph that joins the variables that share a factor at any point of an elimination.
+
+        Args:
+            elimination_order: Each of the model's variables, once.
+
+        Returns:
+            A networkx Graph.
+
+        Raises:
+            ModelError: The order leaves out a variable, or repeats one.
+
+        Example:
+            >>> from pdg_pgmpy import VariableElimination
+            >>> engine = VariableElimination(pb.load("examples/clinic.bif"))
+            >>> engine.induced_graph(["Cancer", "Smoker", "Xray", "Cough"]).has_edge("Smoker", "Xray")
+            True
+        """
         order = list(elimination_order)
         if len(order) != len(self.variables) or set(order) != set(self.variables):
             raise pb.ModelError("The elimination order must list each of the model's variables once.")
         graph = nx.empty_graph(order)
-        for factor in self.model.cpds if isinstance(self.model, DiscreteBayesianNetwork) else self.model.factors:
+        for factor in self.model.cpds if isinstance(self.model, BayesianNetwork) else self.model.factors:
             graph.add_edges_from(itertools.combinations(factor.variables, 2))
         waiting = set(order)
         for name in order:
@@ -104,7 +191,23 @@ class VariableElimination(Engine, inference.VariableElimination):
         return graph
 
     def induced_width(self, elimination_order: Iterable[Hashable]) -> int:
-        """Return the size of the induced graph's largest clique, less one."""
+        """Return the width of an elimination.
+
+        Args:
+            elimination_order: Each of the model's variables, once.
+
+        Returns:
+            The size of the induced graph's largest clique, less one.
+
+        Raises:
+            ModelError: The order leaves out a variable, or repeats one.
+
+        Example:
+            >>> from pdg_pgmpy import VariableElimination
+            >>> engine = VariableElimination(pb.load("examples/clinic.bif"))
+            >>> engine.induced_width(["Xray", "Cough", "Cancer", "Smoker"])
+            2
+        """
         rank = {name: i for i, name in enumerate(elimination_order)}
         graph = self.induced_graph(rank)
         return max((sum(rank[other] > rank[name] for other in graph[name]) for name in graph), default=0)
@@ -122,7 +225,7 @@ class VariableElimination(Engine, inference.VariableElimination):
 
     def _needed(self, names: list[Any], observed: list[Any]) -> set[Any]:
         """Return the variables that pgmpy would keep for a query."""
-        if not isinstance(self.model, DiscreteBayesianNetwork):
+        if not isinstance(self.model, BayesianNetwork):
             return set(self.variables)
         graph = DAG(self.model.edges)  # NaiveBayes has a method of the same name, with other arguments
         graph.add_nodes_from(self.model)
@@ -131,10 +234,22 @@ class VariableElimination(Engine, inference.VariableElimination):
         return ancestors & set().union(*trails.values())
 
 
-class BeliefPropagation(Engine, inference.BeliefPropagation):
-    """A replacement for pgmpy's class of this name: `BeliefPropagation(model, gamma=None)`.
+class BeliefPropagation(DropIn, inference.BeliefPropagation):
+    """A replacement for pgmpy's class of this name. Queries need no calibration, and leave the beliefs as they are.
 
-    Queries need no calibration, and leave the beliefs as they are.
+    Args:
+        model: A pgmpy model, a PDG, a solution or a revision. It is solved once, and later changes to it are not seen.
+        gamma: Where to solve it. The default is a solution's own, or else "0+".
+
+    Raises:
+        UnsupportedModelError: No adapter converts the model.
+        ModelError: The model is unfinished, or its numbers are not valid.
+
+    Example:
+        >>> from pdg_pgmpy import BeliefPropagation
+        >>> engine = BeliefPropagation(pb.load("examples/clinic.bif"))
+        >>> engine.query(["Cancer"], {"Smoker": "yes"}).values.round(2).tolist()
+        [0.3, 0.7]
     """
 
     def __init__(self, model: Any, gamma: float | Literal["0+"] | None = None) -> None:
@@ -145,7 +260,7 @@ class BeliefPropagation(Engine, inference.BeliefPropagation):
     @cached_property
     def junction_tree(self) -> Any:
         """A copy of the junction tree that was given, or else one with the same distribution."""
-        return to_junction_tree(self.solution.pdg if self._native else self.solution)
+        return to_junction_tree(self.solution if self._given is None else self.solution.pdg)
 
     def query(
         self,
@@ -155,7 +270,28 @@ class BeliefPropagation(Engine, inference.BeliefPropagation):
         joint: bool = True,
         show_progress: bool = True,
     ) -> Any:
-        """Return a normalised DiscreteFactor over `variables`, or a dict with one for each if `joint` is false."""
+        """Return the distribution of some variables, given evidence.
+
+        Args:
+            variables: The variables to ask about.
+            evidence: Maps observed variables to their states.
+            virtual_evidence: A list of TabularCPDs or DiscreteFactors, each a likelihood over one variable.
+            joint: Whether to give one joint factor, or each variable's own.
+            show_progress: Accepted, and not used.
+
+        Returns:
+            A DiscreteFactor, or a dict with one for each variable if `joint` is false. It is always normalised.
+
+        Raises:
+            ImpossibleEvidenceError: The evidence has probability zero.
+            ModelError: A variable or a state is unknown, or a variable is both asked and observed.
+
+        Example:
+            >>> from pdg_pgmpy import BeliefPropagation
+            >>> engine = BeliefPropagation(pb.load("examples/clinic.bif"))
+            >>> engine.query(["Cancer"], {"Smoker": "yes"}).values.round(2).tolist()
+            [0.3, 0.7]
+        """
         return self._query(self._names(variables, evidence), evidence, virtual_evidence, joint=joint)
 
     def map_query(
@@ -165,27 +301,101 @@ class BeliefPropagation(Engine, inference.BeliefPropagation):
         virtual_evidence: Any = None,
         show_progress: bool = True,
     ) -> dict[Any, Any]:
-        """Return the most probable joint state of `variables`, which are by default all the unobserved ones."""
+        """Return the most probable joint state of some variables, with the others summed out.
+
+        Args:
+            variables: The variables to ask about. By default, all the unobserved ones.
+            evidence: Maps observed variables to their states.
+            virtual_evidence: A list of TabularCPDs or DiscreteFactors, each a likelihood over one variable.
+            show_progress: Accepted, and not used.
+
+        Returns:
+            A state for each variable.
+
+        Raises:
+            ImpossibleEvidenceError: The evidence has probability zero.
+            ModelError: A variable or a state is unknown, or a variable is both asked and observed.
+
+        Example:
+            >>> from pdg_pgmpy import BeliefPropagation
+            >>> engine = BeliefPropagation(pb.load("examples/clinic.bif"))
+            >>> engine.map_query(["Cancer"], {"Smoker": "yes"})
+            {'Cancer': 'no'}
+        """
         return self._map_query(self._names(variables, evidence), evidence, virtual_evidence)
 
     def calibrate(self) -> None:
-        """Set the beliefs to marginals. As in pgmpy, those of an undirected model are not normalised."""
+        """Set the beliefs to marginals. As in pgmpy, those of an undirected model are not normalised.
+
+        Raises:
+            LimitError: The unnormalised values are beyond the range of a float.
+
+        Example:
+            >>> from pdg_pgmpy import BeliefPropagation
+            >>> engine = BeliefPropagation(pb.load("examples/clinic.bif"))
+            >>> engine.calibrate()
+            >>> [round(float(belief.values.sum()), 6) for belief in engine.get_clique_beliefs().values()]
+            [1.0, 1.0]
+        """
         self._calibrate(maximise=False)
 
     def max_calibrate(self) -> None:
-        """Set the beliefs to max-marginals."""
+        """Set the beliefs to max-marginals.
+
+        Raises:
+            LimitError: The unnormalised values are beyond the range of a float.
+
+        Example:
+            >>> from pdg_pgmpy import BeliefPropagation
+            >>> engine = BeliefPropagation(pb.load("examples/clinic.bif"))
+            >>> engine.max_calibrate()
+            >>> len({round(belief.values.max(), 9) for belief in engine.get_clique_beliefs().values()})
+            1
+        """
         self._calibrate(maximise=True)
 
     def get_cliques(self) -> Any:
-        """Return the junction tree's nodes."""
+        """Return the junction tree's nodes.
+
+        Returns:
+            A tuple of variables for each clique.
+
+        Example:
+            >>> from pdg_pgmpy import BeliefPropagation
+            >>> engine = BeliefPropagation(pb.load("examples/clinic.bif"))
+            >>> sorted(map(sorted, engine.get_cliques()))
+            [['Cancer', 'Cough', 'Smoker'], ['Cancer', 'Xray']]
+        """
         return self.junction_tree.nodes()
 
     def get_clique_beliefs(self) -> Beliefs:
-        """Return a DiscreteFactor for each clique, from the last calibration."""
+        """Return the cliques' beliefs, from the last calibration.
+
+        Returns:
+            A DiscreteFactor for each clique. There are none before the first calibration.
+
+        Example:
+            >>> from pdg_pgmpy import BeliefPropagation
+            >>> engine = BeliefPropagation(pb.load("examples/clinic.bif"))
+            >>> engine.calibrate()
+            >>> set(engine.get_clique_beliefs()) == set(engine.get_cliques())
+            True
+        """
         return self.clique_beliefs
 
     def get_sepset_beliefs(self) -> Beliefs:
-        """Return a DiscreteFactor for each frozenset of two neighbouring cliques, from the last calibration."""
+        """Return the separators' beliefs, from the last calibration.
+
+        Returns:
+            A DiscreteFactor for each frozenset of two neighbouring cliques, over the variables that they share.
+
+        Example:
+            >>> from pdg_pgmpy import BeliefPropagation
+            >>> engine = BeliefPropagation(pb.load("examples/clinic.bif"))
+            >>> engine.calibrate()
+            >>> [belief.variables for belief in engine.get_sepset_beliefs().values()]
+            [['Cancer']]
+        """
         return self.sepset_beliefs
 
     def _calibrate(self, *, maximise: bool) -> None:

@@ -1,4 +1,4 @@
-"""A solution or a PDG as a pomegranate model.
+"""A solution, a revision or a PDG as a pomegranate model.
 
 Variables and states become their positions, and tables have torch's default dtype.
 """
@@ -18,7 +18,24 @@ Gamma = float | Literal["0+"] | None
 
 
 def to_bayesian_network(model: object, *, structure: Any = None, gamma: Gamma = None) -> BayesianNetwork:
-    """Return the compromise as an exact network, or as the closest one on `structure`, a DAG or a source's name."""
+    """Return a model as a pomegranate Bayesian network.
+
+    Args:
+        model: A solution, a revision, a PDG, or a model of any library that has an adapter.
+        structure: A graph or a source's name, for the closest network on that graph. By default the network is exact.
+        gamma: Where to solve a PDG. The default is "0+".
+
+    Returns:
+        A new BayesianNetwork, with a distribution for each of the model's variables, in their order.
+
+    Raises:
+        ModelError: `structure` or `gamma` does not suit the model.
+
+    Example:
+        >>> import pdg_pomegranate
+        >>> len(pdg_pomegranate.to_bayesian_network(pb.load("examples/clinic.bif")).distributions)
+        4
+    """
     plain = pb.to_factor_model(model, "bayesian_network", structure=structure, gamma=gamma)
     nodes = {}
     for table in plain.factors:
@@ -29,7 +46,23 @@ def to_bayesian_network(model: object, *, structure: Any = None, gamma: Gamma = 
 
 
 def to_factor_graph(model: object, *, gamma: Gamma = None) -> FactorGraph:
-    """Return the compromise as a factor graph. Each factor must sum to 1, so its `probability` is only proportional."""
+    """Return a model as a pomegranate factor graph.
+
+    Args:
+        model: A solution, a revision, a PDG, or a model of any library that has an adapter.
+        gamma: Where to solve a PDG. The default is "0+".
+
+    Returns:
+        A new FactorGraph. Each factor must sum to 1, so its `probability` is only proportional to the model's.
+
+    Raises:
+        ModelError: `gamma` does not suit the model.
+
+    Example:
+        >>> import pdg_pomegranate
+        >>> len(pdg_pomegranate.to_factor_graph(pb.load("examples/clinic.bif")).marginals)
+        4
+    """
     plain = pb.to_factor_model(model, "factor_graph", gamma=gamma)
     tables = [table for table in plain.factors if table.axes]
     unary = tables[len(tables) - len(plain.variables) :]

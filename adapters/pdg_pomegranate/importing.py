@@ -1,6 +1,6 @@
 """pomegranate's models as plain tables."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,18 +17,40 @@ States = Mapping[Any, Sequence[Hashable]] | Sequence[Sequence[Hashable]]
 def describe(
     model: Any, *, names: Sequence[Hashable] | None = None, states: States | None = None, **options: Any
 ) -> pb.FactorModel:
-    """Return a BayesianNetwork or a FactorGraph as plain tables. `pdg_bridge.to_pdg` calls this.
+    """Return a pomegranate model as plain tables. `pdg_bridge.to_pdg` calls this.
 
-    Variables and states are numbered from 0, unless `names` lists the variables' names, and `states` lists their
-    states, or maps some of the names to theirs. A factor graph's marginals follow its factors, as unary ones.
+    Args:
+        model: A BayesianNetwork or a FactorGraph.
+        names: A name for each variable, in order. By default they are numbered from 0.
+        states: A list of states for each variable, or a mapping from some of the names to theirs. By default they are
+            numbered from 0.
+        **options: There are no others.
+
+    Returns:
+        The model's variables and tables. A factor graph's marginals follow its factors, as unary ones.
+
+    Raises:
+        UnsupportedModelError: The model is of another class, or a distribution covers several features.
+        ModelError: The model is not fitted, one distribution object serves two variables, the edges do not suit a
+            table's shape, or `names` or `states` has the wrong length.
+
+    Example:
+        >>> import pdg_pomegranate
+        >>> model = pdg_pomegranate.to_bayesian_network(pb.load("examples/clinic.bif"))
+        >>> pdg_pomegranate.describe(model, names=list("SCXK"), states={"S": ["yes", "no"]}).variables[0].states
+        ('yes', 'no')
     """
     if options:
         raise pb.ModelError(f"A pomegranate model takes `names` and `states`, and no option {next(iter(options))!r}.")
     # The private lists below are what pomegranate itself indexes each table by; a FactorGraph has no public one.
     if isinstance(model, BayesianNetwork):
+        children = [i for i, parents in enumerate(model._parents) if parents]
+        _check_unshared(model.distributions, "Distributions", [*model._parents, children])
         tables = own = [_values(each, f"Distribution {i}") for i, each in enumerate(model.distributions)]
         scopes = [(*parents, i) for i, parents in enumerate(model._parents)]
     elif isinstance(model, FactorGraph):
+        _check_unshared(model.marginals, "Marginals", model._factor_edges)
+        _check_unshared(model.factors, "Factors", model._marginal_edges)
         own = [_values(each, f"Marginal {i}") for i, each in enumerate(model.marginals)]
         tables = [_values(each, f"Factor {i}") for i, each in enumerate(model.factors)] + own
         scopes = [*map(tuple, model._factor_edges), *((i,) for i in range(len(own)))]
@@ -39,18 +61,34 @@ def describe(
     if not own:
         raise pb.ModelError("The model has no distributions yet. Add them, or fit it to data.")
     variables = _variables([table.shape[-1] for table in own], names, states)
-    factors = tuple(
-        pb.Table(tuple(variables[i] for i in scope), table) for scope, table in zip(scopes, tables, strict=True)
-    )
-    for factor in factors:
-        if factor.values.shape != (shape := tuple(axis.size for axis in factor.axes)):
-            raise pb.ModelError(
-                f"The table over {list(factor.variables)} has shape {factor.values.shape}, and its edges call for "
-                f"{shape}. Add one edge for each axis, in the order of the axes."
-            )
+    factors = tuple(_table([variables[i] for i in scope], table) for scope, table in zip(scopes, tables, strict=True))
     if isinstance(model, BayesianNetwork):
         return pb.FactorModel(kind="bayesian_network", variables=variables, factors=factors)
     return pb.FactorModel(kind="factor_graph", variables=variables, factors=factors)
+
+
+def _check_unshared(distributions: Sequence[Any], what: str, ends: Iterable[Iterable[int]]) -> None:
+    """pomegranate finds the end of an edge by its object, so one that is listed twice takes the edges of both."""
+    joined = {id(distributions[i]) for each in ends for i in each}
+    first: dict[int, int] = {}
+    for i, distribution in enumerate(distributions):
+        if id(distribution) in joined and first.setdefault(id(distribution), i) != i:
+            raise pb.ModelError(
+                f"{what} {first[id(distribution)]} and {i} are the same object, so pomegranate cannot tell which of "
+                "the two an edge belongs to. Give each its own, for example with copy.deepcopy."
+            )
+
+
+def _table(axes: Sequence[pb.Variable], values: NDArray[np.float64]) -> pb.Table:
+    names = [axis.name for axis in axes]
+    if len({id(axis) for axis in axes}) < len(axes):
+        raise pb.ModelError(f"The table over {names} has two edges to one variable. Add each edge once.")
+    if values.shape != (shape := tuple(axis.size for axis in axes)):
+        raise pb.ModelError(
+            f"The table over {names} has shape {values.shape}, and its edges call for {shape}. Add one edge for each "
+            "axis, in the order of the axes."
+        )
+    return pb.Table(tuple(axes), values)
 
 
 def _values(distribution: Any, what: str) -> NDArray[np.float64]:

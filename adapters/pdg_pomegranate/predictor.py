@@ -1,5 +1,7 @@
 """pomegranate's prediction methods, with exact answers, over a pomegranate model, a PDG or a solution."""
 
+import re
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -7,26 +9,61 @@ import pandas as pd
 import torch
 
 import pdg_bridge as pb
-from pdg_bridge._exchange.exporting import solution_of
 
 _MISSING = -1
+_STATE_VERSION = 1
+_OWN_ATTRIBUTES = frozenset({"_solution", "_axes", "_n_jobs", "_dtype"})
 
 
 class Predictor:
     """A model that is solved once, and then answers as a pomegranate BayesianNetwork would if it were exact.
 
-    `X` holds one case in each row. Column i is the i-th variable, and its integers are positions in that variable's
-    states. In a MaskedTensor, True marks what is observed; in any other tensor, array or list, everything is.
+    In each method, `X` holds one case in each row. Column i is the i-th variable, unless `X` is a frame whose headings
+    are the variables' names. Its integers are positions in the variable's states. In a MaskedTensor, True marks what is
+    observed. A numpy masked array hides what is not. In any other tensor, array or list, everything is observed.
+
+    Args:
+        model: A pomegranate model, a PDG, a solution or a revision. It is solved once.
+        gamma: Where to solve it. The default is a solution's own, or else "0+".
+        n_jobs: The number of joblib workers.
+
+    Raises:
+        UnsupportedModelError: No adapter converts the model.
+        ModelError: The model is unfinished, or its numbers are not valid.
+
+    Example:
+        >>> from pdg_pomegranate import Predictor
+        >>> predictor = Predictor(pb.load("examples/clinic.bif"))
+        >>> list(predictor.solution.variables)
+        ['Smoker', 'Cancer', 'Xray', 'Cough']
     """
 
     def __init__(self, model: Any, gamma: float | Literal["0+"] | None = None, *, n_jobs: int | None = None) -> None:
-        """`gamma` is "0+" by default, or else the solution's own. `n_jobs` is joblib's."""
-        self._solution = solution_of(model, gamma)
+        self._solution = pb.to_solution(model, gamma=gamma)
         self._axes = tuple(self._solution.variables.values())
         self._n_jobs = n_jobs
         self._dtype = torch.get_default_dtype()
         if isinstance(model, torch.nn.Module) and any(p.dtype == torch.float64 for p in model.parameters()):
             self._dtype = torch.float64
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            "version": _STATE_VERSION,
+            "solution": self._solution,
+            "n_jobs": self._n_jobs,
+            "dtype": str(self._dtype).removeprefix("torch."),
+            "attributes": {name: value for name, value in vars(self).items() if name not in _OWN_ATTRIBUTES},
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_solution" in state:  # the first release stored the bare attributes
+            vars(self).update(state)
+            return
+        if state["version"] > _STATE_VERSION:
+            raise pb.FormatError("This pickle of a predictor was made by a later release of pdg-bridge. Upgrade.")
+        self._solution, self._n_jobs, self._dtype = state["solution"], state["n_jobs"], getattr(torch, state["dtype"])
+        self._axes = tuple(self._solution.variables.values())
+        vars(self).update(state["attributes"])
 
     @property
     def solution(self) -> pb.Solution:
@@ -34,25 +71,118 @@ class Predictor:
         return self._solution
 
     def predict_proba(self, X: Any) -> list[torch.Tensor]:
-        """Return each variable's posterior, as a tensor of shape (rows, states)."""
+        """Return each variable's posterior.
+
+        Args:
+            X: The cases, as the class describes them.
+
+        Returns:
+            For each variable, a tensor of shape (rows, states).
+
+        Raises:
+            ImpossibleEvidenceError: A row has probability zero.
+            UnknownStateError: A value is not the position of a state.
+            ModelError: The columns are not the variables.
+
+        Example:
+            >>> from pdg_pomegranate import Predictor
+            >>> predictor = Predictor(pb.load("examples/clinic.bif"))
+            >>> X = np.ma.masked_less([[0, -1, -1, -1]], 0)
+            >>> predictor.predict_proba(X)[1]
+            tensor([[0.3000, 0.7000]])
+        """
         return [self._tensor(values, X) for values in self._posteriors(X)]
 
     def predict_log_proba(self, X: Any) -> list[torch.Tensor]:
-        """Return the logarithms of `predict_proba`."""
+        """Return the logarithms of `predict_proba`.
+
+        Args:
+            X: The cases, as the class describes them.
+
+        Returns:
+            For each variable, a tensor of shape (rows, states).
+
+        Raises:
+            ImpossibleEvidenceError: A row has probability zero.
+            UnknownStateError: A value is not the position of a state.
+            ModelError: The columns are not the variables.
+
+        Example:
+            >>> from pdg_pomegranate import Predictor
+            >>> predictor = Predictor(pb.load("examples/clinic.bif"))
+            >>> X = np.ma.masked_less([[0, -1, -1, -1]], 0)
+            >>> predictor.predict_log_proba(X)[0]
+            tensor([[0., -inf]])
+        """
         return [self._tensor(torch.tensor(values).log(), X) for values in self._posteriors(X)]
 
     def predict(self, X: Any) -> torch.Tensor:
-        """Return each variable's own most probable state. Together they need not be the most probable joint state."""
+        """Return each variable's own most probable state. Together they need not be the most probable joint state.
+
+        Args:
+            X: The cases, as the class describes them.
+
+        Returns:
+            Positions of states, in a tensor of shape (rows, variables), in the model's order of variables.
+
+        Raises:
+            ImpossibleEvidenceError: A row has probability zero.
+            UnknownStateError: A value is not the position of a state.
+            ModelError: The columns are not the variables.
+
+        Example:
+            >>> from pdg_pomegranate import Predictor
+            >>> predictor = Predictor(pb.load("examples/clinic.bif"))
+            >>> X = np.ma.masked_less([[0, -1, -1, -1]], 0)
+            >>> predictor.predict(X)[:, :2]
+            tensor([[0, 1]])
+        """
         return torch.tensor(
             np.column_stack([values.argmax(axis=1) for values in self._posteriors(X)]), device=_device(X)
         )
 
     def probability(self, X: Any) -> torch.Tensor:
-        """Return the probability of what each row observes."""
+        """Return the probability of what each row observes.
+
+        Args:
+            X: The cases, as the class describes them.
+
+        Returns:
+            A tensor with one number for each row.
+
+        Raises:
+            UnknownStateError: A value is not the position of a state.
+            ModelError: The columns are not the variables.
+
+        Example:
+            >>> from pdg_pomegranate import Predictor
+            >>> predictor = Predictor(pb.load("examples/clinic.bif"))
+            >>> X = np.ma.masked_less([[0, -1, -1, -1]], 0)
+            >>> predictor.probability(X)
+            tensor([0.3000])
+        """
         return self._tensor(np.exp(self._log_probabilities(X)), X)
 
     def log_probability(self, X: Any) -> torch.Tensor:
-        """Return the logarithms of `probability`, accurate even where that underflows."""
+        """Return the logarithms of `probability`, accurate even where that underflows.
+
+        Args:
+            X: The cases, as the class describes them.
+
+        Returns:
+            A tensor with one number for each row, which is -inf for an impossible one.
+
+        Raises:
+            UnknownStateError: A value is not the position of a state.
+            ModelError: The columns are not the variables.
+
+        Example:
+            >>> from pdg_pomegranate import Predictor
+            >>> predictor = Predictor(pb.load("examples/clinic.bif"))
+            >>> X = np.ma.masked_less([[0, -1, -1, -1]], 0)
+            >>> predictor.log_probability(X)
+            tensor([-1.2040])
+        """
         return self._tensor(self._log_probabilities(X), X)
 
     def _posteriors(self, X: Any) -> list[Any]:
@@ -72,7 +202,7 @@ class Predictor:
                 f"X has shape {data.shape}. Give one column for each of the {len(self._axes)} variables."
             )
         columns = {}
-        for i, axis in enumerate(self._axes):
+        for axis, i in zip(self._axes, _positions(X, [axis.name for axis in self._axes]), strict=True):
             column, seen = data[:, i], observed[:, i]
             if len(wrong := np.flatnonzero(seen & ~np.isin(column, range(axis.size)))):
                 raise pb.UnknownStateError(
@@ -83,6 +213,25 @@ class Predictor:
             columns[i] = pd.Series(states[np.where(seen, column, _MISSING).astype(np.int64)], dtype=object, copy=False)
         names = pd.Index([axis.name for axis in self._axes], dtype=object, tupleize_cols=False)
         return pd.DataFrame(columns, copy=False).set_axis(names, axis=1)
+
+
+def _positions(X: Any, names: list[Any]) -> Sequence[int]:
+    """Return each variable's column: by name if a frame's headings name them, and otherwise by position."""
+    in_order = range(len(names))
+    headings = list(getattr(X, "column_names", getattr(X, "columns", in_order)))
+    if headings == list(in_order):
+        return in_order
+    for spelling in (lambda name: name, lambda name: re.sub(r"[\s_]", "", str(name)).casefold()):
+        columns = {spelling(heading): i for i, heading in enumerate(headings)}
+        found = [columns.get(spelling(name), -1) for name in names]
+        if sorted(found) == list(in_order):
+            return found
+    if misplaced := [name for i, name in enumerate(names) if found[i] not in (i, -1) and headings[i] != name]:
+        raise pb.UnknownVariableError(
+            f"X has the columns {headings}, which name {misplaced} but not all of {names}. Correct the names, or pass "
+            "`X.to_numpy()` to go by position."
+        )
+    return in_order
 
 
 def _unmask(X: Any) -> tuple[Any, Any]:

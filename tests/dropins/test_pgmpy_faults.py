@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
-from pgmpy.models import DiscreteBayesianNetwork, DiscreteMarkovNetwork, FactorGraph, NaiveBayes
+from pgmpy.models import FactorGraph, NaiveBayes
 
 import pdg_bridge as pb
 from pdg_pgmpy import BeliefPropagation, VariableElimination
+from pdg_pgmpy.versions import BayesianNetwork, MarkovNetwork
 from tests.support import brute, standard
 
 both = pytest.mark.parametrize("engine", [VariableElimination, BeliefPropagation])
@@ -28,7 +29,7 @@ def twins(model, count=2):
 
 @both
 def test_equal_factors_both_count(engine):
-    model = DiscreteMarkovNetwork()
+    model = MarkovNetwork()
     model.add_node("A")
     model.add_factors(DiscreteFactor(["A"], [2], [1, 2]), DiscreteFactor(["A"], [2], [1, 2]))
     assert_allclose(engine(model).query(["A"]).values, [1, 4] if engine is VariableElimination else [0.2, 0.8])
@@ -37,7 +38,7 @@ def test_equal_factors_both_count(engine):
 
 
 @both
-@pytest.mark.parametrize("kind", [DiscreteBayesianNetwork, NaiveBayes])
+@pytest.mark.parametrize("kind", [BayesianNetwork, NaiveBayes])
 def test_children_that_share_a_table_both_count(engine, kind):
     infer, seen = engine(twins(kind())), {"C0": 0, "C1": 0}
     assert_allclose(infer.query(["P"], seen).values, np.array([0.108, 0.063]) / 0.171)
@@ -84,7 +85,7 @@ def test_map_with_no_variables_completes_the_evidence(engine):
 
 @both
 def test_no_query_changes_the_engine(engine):
-    model = twins(DiscreteBayesianNetwork())
+    model = twins(BayesianNetwork())
     infer = engine(model)
     weighted = infer.query(["P"], virtual_evidence=[TabularCPD("P", 2, [[0.8], [0.2]])])
     assert_allclose(weighted.values, np.array([0.24, 0.14]) / 0.38)
@@ -99,7 +100,7 @@ def test_no_query_changes_the_engine(engine):
 
 @both
 def test_dozens_of_variables_never_build_their_joint(engine):
-    infer, children = engine(twins(DiscreteBayesianNetwork(), 60)), [f"C{i}" for i in range(60)]
+    infer, children = engine(twins(BayesianNetwork(), 60)), [f"C{i}" for i in range(60)]
     assert_allclose([factor.values for factor in infer.query(children, joint=False).values()], [[0.39, 0.61]] * 60)
     assert infer.map_query(children) == dict.fromkeys(children, 1)
 

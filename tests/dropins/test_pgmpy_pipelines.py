@@ -8,10 +8,11 @@ import pytest
 from numpy.testing import assert_allclose
 from pgmpy import inference
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
-from pgmpy.models import DiscreteMarkovNetwork, JunctionTree, LinearGaussianBayesianNetwork, NaiveBayes
+from pgmpy.models import JunctionTree, LinearGaussianBayesianNetwork, NaiveBayes
 
 import pdg_bridge as pb
 from pdg_pgmpy import BeliefPropagation, VariableElimination
+from pdg_pgmpy.versions import MarkovNetwork
 from tests.support import standard
 
 both = pytest.mark.parametrize("engine", [VariableElimination, BeliefPropagation])
@@ -49,7 +50,7 @@ def test_agrees_with_pgmpy_where_that_is_right(name):
 
 
 def test_a_markov_network_keeps_its_scale():
-    model = DiscreteMarkovNetwork([("A", "B"), ("B", "C")])
+    model = MarkovNetwork([("A", "B"), ("B", "C")])
     model.add_factors(DiscreteFactor(["A", "B"], [2, 3], range(6)), DiscreteFactor(["C", "B"], [2, 3], range(1, 7)))
     ours, theirs = VariableElimination(model), inference.VariableElimination(model)
     for name, factor in theirs.query(["A", "B"], {"C": 1}, joint=False).items():
@@ -121,7 +122,7 @@ def test_naive_bayes_takes_an_elimination_order():
 
 @pytest.mark.parametrize("size", [1e100, 1e-100])
 def test_unnormalised_values_that_a_float_cannot_hold_are_refused(size):
-    field = DiscreteMarkovNetwork([(i, i + 1) for i in range(4)])
+    field = MarkovNetwork([(i, i + 1) for i in range(4)])
     field.add_factors(*(DiscreteFactor(edge, [2, 2], [size, 0, 0, size]) for edge in field.edges))
     for ask in (lambda: VariableElimination(field).query([0, 1]), BeliefPropagation(field).calibrate):
         with pytest.raises(pb.LimitError, match="cannot hold"):

@@ -3,6 +3,9 @@
 import itertools
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import torch
 from numpy.testing import assert_allclose
@@ -107,3 +110,24 @@ def test_a_pdg_with_named_states():
 def test_bad_cases(sprinkler, X, error, message):
     with pytest.raises(error, match=message):
         Predictor(sprinkler).predict_proba(X)
+
+
+@pytest.fixture
+def frosty():
+    pdg = pb.PDG()
+    for name in ("Cold", "Ice"):
+        pdg.add_variable(name, ["no", "yes"])
+    pdg.add_arc("Cold", [0.4, 0.6])
+    pdg.add_arc("Ice", [[0.95, 0.05], [0.25, 0.75]], "Cold")
+    return Predictor(pdg)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("columns", [{"Ice": [1], "Cold": [0]}, {"ice": [1], "COLD": [0]}, {"b": [0], "a": [1]}])
+def test_columns_go_by_name_if_they_are_the_variables(frosty, frame, columns):
+    assert frosty.probability(frame(columns)).item() == pytest.approx(0.02)
+
+
+def test_a_named_column_in_the_wrong_place_is_refused(frosty):
+    with pytest.raises(pb.UnknownVariableError, match=r"name \['Ice'\]"):
+        frosty.probability(pd.DataFrame({"Ice": [1], "Chill": [0]}))

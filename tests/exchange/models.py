@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 from pgmpy.factors.discrete import DiscreteFactor
-from pgmpy.models import DiscreteMarkovNetwork
 
 import pdg_bridge as pb
+from pdg_pgmpy.versions import MarkovNetwork
 from tests.support import brute
 
 STATES = {"A": ["a0", "a1"], "B": ["b0", "b1", "b2"], "C": ["c0", "c1", "c2", "c3"], "D": ["d0", "d1"]}
@@ -38,7 +38,7 @@ def factor(scope, values):
 
 def loop(seed=0):
     rng = np.random.default_rng(seed)
-    model = DiscreteMarkovNetwork(LOOP, latents=["C"])
+    model = MarkovNetwork(LOOP, latents=["C"])
     model.add_factors(*(factor(edge, 9 * rng.random([len(STATES[name]) for name in edge])) for edge in LOOP))
     return model
 

@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from pgmpy import config, models
-from pgmpy.factors.discrete import DiscreteFactor, NoisyORCPD, TabularCPD
+from pgmpy.factors import discrete
+from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
 from pgmpy.inference import BeliefPropagation
 
 import pdg_bridge as pb
 import pdg_pgmpy
 from pdg_bridge._exchange import exporting
+from pdg_pgmpy.versions import BayesianNetwork, MarkovNetwork
 from tests.exchange.models import NAMES, STATES, factor, loop, network, product, rivals
 from tests.support import standard
 from tests.support.round_trip import assert_same_network
@@ -54,7 +56,7 @@ def test_standard_networks_come_back(name, no_solving):
 
 
 def test_names_of_any_type_latents_and_edge_order_come_back(no_solving, tmp_path):
-    model = models.DiscreteBayesianNetwork()
+    model = BayesianNetwork()
     model.add_nodes_from([0, ("t", 1), "c"])
     model.add_edges_from([(("t", 1), "c"), (0, "c")])
     model.latents = {0}
@@ -69,13 +71,17 @@ def test_names_of_any_type_latents_and_edge_order_come_back(no_solving, tmp_path
     assert_same_network(model, pdg_pgmpy.to_bayesian_network(pb.load(tmp_path / "m.json")))
 
 
-def test_naive_bayes_and_noisy_or():
+def test_naive_bayes():
     bayes = models.NaiveBayes()
     bayes.fit(pd.DataFrame({"y": [0, 0, 0, 1], "x": [0, 1, 1, 1]}), "y")
     assert pb.solve(pb.to_pdg(bayes)).query(["y"], {"x": 1})[0] == pytest.approx(2 / 3)
-    noisy = models.DiscreteBayesianNetwork([("a", "y"), ("b", "y")])
+
+
+@pytest.mark.skipif(not hasattr(discrete, "NoisyORCPD"), reason="it came with pgmpy 1.0")
+def test_noisy_or():
+    noisy = BayesianNetwork([("a", "y"), ("b", "y")])
     noisy.add_cpds(*(TabularCPD(name, 2, [[0.5], [0.5]], state_names={name: ["False", "True"]}) for name in "ab"))
-    noisy.add_cpds(NoisyORCPD("y", [0.6, 0.3], ["a", "b"]))
+    noisy.add_cpds(discrete.NoisyORCPD("y", [0.6, 0.3], ["a", "b"]))
     assert pb.solve(pb.to_pdg(noisy)).query(["y"], {"a": "True", "b": "False"})["True"] == pytest.approx(0.6)
 
 
@@ -213,7 +219,7 @@ def test_junction_trees_of_random_and_disconnected_networks(seed):
 
 
 def test_equal_factors_all_count():
-    model = models.DiscreteMarkovNetwork()
+    model = MarkovNetwork()
     model.add_node("A")
     model.add_factors(*(factor("A", values) for values in ([1, 4], [1, 2], [1, 2], [1, 1], [1, 1])))
     graph = pdg_pgmpy.to_factor_graph(model)
@@ -223,7 +229,7 @@ def test_equal_factors_all_count():
 
 
 def test_states_align_by_name_across_factors():
-    model = models.DiscreteMarkovNetwork()
+    model = MarkovNetwork()
     model.add_node("A")
     model.add_factors(factor("A", [1, 2]), DiscreteFactor(["A"], [2], [3, 1], state_names={"A": ["a1", "a0"]}))
     np.testing.assert_allclose(pb.solve(pb.to_pdg(model)).query(["A"]).values, [1 / 7, 6 / 7])
@@ -283,7 +289,7 @@ def test_a_model_too_large_to_sum_still_imports_as_factors():
 
 
 def test_unfinished_networks_and_bad_options_are_refused():
-    model = models.DiscreteBayesianNetwork([("A", "B")])
+    model = BayesianNetwork([("A", "B")])
     model.add_cpds(TabularCPD("A", 2, [[0.5], [0.5]]))
     with pytest.raises(pb.ModelError, match="'B' has no CPD"):
         pb.to_pdg(model)

@@ -139,3 +139,18 @@ def test_without_pomegranate_the_error_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pomegranate", None)
     with pytest.raises(ImportError, match=r'pip install "\.\[pomegranate\]"'):
         from pdg_pomegranate import Predictor  # noqa: F401
+
+
+def test_one_distribution_object_for_two_variables_is_named():
+    root, other, child = (
+        Categorical([[0.3, 0.7]]),
+        Categorical([[0.5, 0.5]]),
+        ConditionalCategorical([[[1, 0], [0, 1.0]]]),
+    )
+    with pytest.raises(pb.ModelError, match="Distributions 2 and 3 are the same object"):
+        pb.to_pdg(BayesianNetwork([root, other, child, child], [(root, child), (other, child)]))
+    with pytest.raises(pb.ModelError, match="Distributions 0 and 1 are the same object"):
+        pb.to_pdg(BayesianNetwork([root, root, child], [(root, child)]))
+    with pytest.raises(pb.ModelError, match="two edges to one variable"):
+        pb.to_pdg(BayesianNetwork([root, child], [(root, child)] * 2))
+    assert len(pb.to_pdg(BayesianNetwork([root, root])).arcs) == 2

@@ -6,50 +6,77 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
 
+import networkx as nx
 import numpy as np
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
-from pgmpy.models import DiscreteBayesianNetwork, FunctionalBayesianNetwork, LinearGaussianBayesianNetwork
 
 import pdg_bridge as pb
-from pdg_bridge._exchange.exporting import solution_of
 from pdg_pgmpy.exporting import to_bayesian_network, to_factor
+from pdg_pgmpy.interventions import CausalQueries
+from pdg_pgmpy.versions import CONTINUOUS_NETWORKS, BayesianNetwork
 
 Variables: TypeAlias = Iterable[Hashable] | None
 Evidence: TypeAlias = Mapping[Any, Any] | None
 
 _LOG_RANGE = 708.0  # of a float
+_STATE_VERSION = 1
+_OWN_ATTRIBUTES = frozenset({"_given", "_solved", "_log_z", "_causal", "model"})
 
 
 class _ContinuousModelError(pb.UnsupportedModelError, NotImplementedError):
     """pgmpy raises NotImplementedError for these."""
 
 
-class Engine:
+class DropIn:
     """A model that is solved once. Queries change nothing, so threads may share it."""
 
     def __init__(self, model: Any, gamma: float | Literal["0+"] | None = None) -> None:
-        """Take a pgmpy model, a PDG or a solution. `gamma` is "0+" by default, or else the solution's own."""
-        self._given = model
-        self._native = not isinstance(model, pb.PDG | pb.Solution)
+        self._given = None if isinstance(model, pb.PDG | pb.Solution) else model  # kept only if it was imported
         self._solved: pb.Solution | None = None
         self._log_z = 0.0
-        self._intervening = False
-        if not isinstance(model, LinearGaussianBayesianNetwork | FunctionalBayesianNetwork):
-            self._solved = solution_of(_without_spare_states(model), gamma)
-            if self._native and (origin := self._solved.pdg.origin):
+        self._causal: CausalQueries | None = None
+        if not isinstance(model, CONTINUOUS_NETWORKS):
+            self._solved = pb.to_solution(_without_spare_states(model), gamma=gamma)
+            if self._given is not None and (origin := self._solved.pdg.origin):
                 self._log_z = origin.log_z or 0.0
 
     def __call__(self, model: Any) -> Self:
-        """Return an engine for `model`. CausalInference calls the instance that it is given, as if it were a class.
+        """Return an engine for one causal query. CausalInference calls the instance that it gets, as if a class.
 
-        An engine over a PDG or a solution stays as it is: the model then only supplies the causal graph. Otherwise the
-        new engine must take interventions, which arrive as evidence that the network itself may forbid.
+        An engine over a pgmpy model moves to `model`. Any other keeps its probabilities, and takes only the graph.
         """
-        if not self._native:
-            return self
-        engine = copy.copy(self) if model is self._given else type(self)(model)
-        engine._intervening = True
+        engine = type(self)(model) if self._native and model is not self._given else copy.copy(self)
+        if engine._solved is not None:
+            engine._causal = CausalQueries(engine._solved, model, own_graph=self._native)
         return engine
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            "version": _STATE_VERSION,
+            "model": self._given if self._native or self._given is None else self.solution.pdg.origin,
+            "solution": self._solved,
+            "log_z": self._log_z,
+            "attributes": {name: value for name, value in vars(self).items() if name not in _OWN_ATTRIBUTES},
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_solved" in state:  # the first release stored the bare attributes
+            old = _OWN_ATTRIBUTES | {"_native", "_intervening"}
+            state = {
+                "model": state["_given"] if state["_native"] else None,
+                "solution": state["_solved"],
+                "log_z": state["_log_z"],
+                "attributes": {name: value for name, value in state.items() if name not in old},
+            }
+        elif state["version"] > _STATE_VERSION:
+            raise pb.FormatError("This pickle of an engine was made by a later release of pdg-bridge. Upgrade.")
+        self._given, self._solved, self._log_z, self._causal = state["model"], state["solution"], state["log_z"], None
+        vars(self).update(state["attributes"])
+
+    @property
+    def _native(self) -> bool:
+        """Whether the model is pgmpy's, all of which are networkx graphs."""
+        return isinstance(self._given, nx.Graph)
 
     @property
     def solution(self) -> pb.Solution:
@@ -86,8 +113,8 @@ class Engine:
             log_scale = self._log_z + solution.log_probability(evidence, likelihood=likelihood)
         scale = checked_scale(log_scale)
         if joint:
-            if self._intervening and not likelihood:
-                table = solution._query_nearby(names, evidence)
+            if self._causal is not None and not likelihood:
+                table = self._causal.query(names, evidence or {})
             else:
                 table = solution.query(names, evidence, likelihood=likelihood)
             return to_factor(table.axes, table.values * scale)
@@ -123,7 +150,7 @@ class Engine:
 
 def _without_spare_states(model: Any) -> Any:
     """pgmpy lets a CPD list more state names than it has states, and its inference uses the first ones."""
-    cpds = model.cpds if isinstance(model, DiscreteBayesianNetwork) else ()
+    cpds = model.cpds if isinstance(model, BayesianNetwork) else ()
     sizes = {cpd.variable: cpd.variable_card for cpd in cpds if isinstance(cpd, TabularCPD)}
     if len(sizes) < len(cpds) or all(len(cpd.state_names[cpd.variable]) <= cpd.variable_card for cpd in cpds):
         return model
