@@ -4,14 +4,18 @@ A *cell* is a joint state of one clique. An *entry* is a number of some table, a
 entry. Everything that goes in or comes out here is a vector over the entries, or a table over variables.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from pdg_bridge._model.arrays import Bools, Floats
-from pdg_bridge._passes.system import Search, System
+from pdg_bridge._passes.system import Search, System, centred, finish_product, move, turn
 
 Inverse: TypeAlias = Callable[[Floats], Floats]  # from b to the d that solves a system, or nearly
+SHALLOW = 10.0  # added to each depth, so that the barrier stays finite on cells that have mass
 
 
 class Cost(NamedTuple):
@@ -31,20 +35,47 @@ class Covariance(ABC):
     def product(self, values: Floats) -> Floats:
         """Return the covariance of each entry's indicator with the sum of the `values` that a joint state reads."""
 
-    @abstractmethod
+    def image(self, system: System, d: Floats) -> Floats:
+        """Return H d, for the H of a system."""
+        values = np.empty_like(d)
+        centred(system, d, values)
+        image = self.product(values)
+        finish_product(system, d, image)
+        return image
+
     def conjugate_rounds(self, system: System, search: Search, goal: float, rounds: int) -> tuple[int, bool]:
         """Run conjugate gradients until the squared norm is below `goal`. Return the rounds run, and if they broke.
 
         The first round takes `search.preconditioned` as it comes. Each leaves it as the diagonal preconditioner would.
         """
+        for done in range(rounds):
+            if not turn(search, goal):
+                return done, False
+            if not move(search, self.image(system, search.direction), self.mass, system.diagonal):
+                return done + 1, True
+        return rounds, False
 
-    @abstractmethod
+    def matrix_cost(self, columns: int) -> Cost:
+        """Return what `matrix` would take, beside its result."""
+        return Cost(columns * (1 + 5e4 / self.work), 0.0)
+
+    def matrix(self, basis: Any, check_time: Callable[[], None]) -> Floats:
+        """Return basis' Cov basis, for a sparse array with a row for each entry. Only the upper triangle is right."""
+        matrix, columns = np.empty((basis.shape[1],) * 2), basis.T.tocsr()
+        for j in range(len(matrix)):
+            check_time()
+            values, stretch = np.zeros(len(self.mass)), slice(*columns.indptr[j : j + 2])
+            values[columns.indices[stretch]] = columns.data[stretch]
+            matrix[j] = columns @ self.product(values)
+        return matrix
+
     def elimination_cost(self) -> Cost:
-        """Return what `eliminate` would take."""
+        """Return what `eliminate` would take: infinitely much, unless the implementation has it."""
+        return Cost(math.inf, math.inf)
 
-    @abstractmethod
-    def eliminate(self, system: System) -> Inverse:
-        """Factorise a system by Gaussian elimination along the tree."""
+    def eliminate(self, system: System, check_time: Callable[[], None] = lambda: None) -> Inverse:
+        """Factorise a system by Gaussian elimination along the tree, if that has a finite cost."""
+        raise NotImplementedError
 
 
 class Calibration(ABC):
@@ -63,7 +94,7 @@ class Calibration(ABC):
 
     @abstractmethod
     def least_mass(self) -> float:
-        """Return the probability of the rarest entry or separator state that zeros do not forbid."""
+        """Return the probability of the rarest entry or separator state that zeros do not forbid, or a lower bound."""
 
     @abstractmethod
     def marginals(self) -> Floats:
@@ -71,7 +102,7 @@ class Calibration(ABC):
 
     @abstractmethod
     def tables(self) -> list[Floats]:
-        """Return P(own variable | separator) for each clique. Forbidden separator states get uniform rows."""
+        """Return P(own variable | separator) for each clique. The rows of forbidden separator states sum to 1 too."""
 
     @abstractmethod
     def covariance(self, floor: float = 0.0, barrier: float = 0.0) -> Covariance:

@@ -6,7 +6,7 @@ H d = J' Cov J d + diagonal * d,    where J d = d - E_r[d | row]
 from typing import NamedTuple
 
 from pdg_bridge._model.arrays import Floats, Ints
-from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.compiled import bare_kernel
 
 
 class System(NamedTuple):
@@ -29,7 +29,7 @@ class Search(NamedTuple):
     last_norm: Floats  # one number: the squared norm of the last round's residual
 
 
-@kernel
+@bare_kernel
 def centred(system: System, d: Floats, out: Floats) -> None:
     """Write J d."""
     first_entry, r, free = system.first_entry, system.r, system.free
@@ -41,7 +41,7 @@ def centred(system: System, d: Floats, out: Floats) -> None:
             out[i] = d[i] * free[i] - mean
 
 
-@kernel
+@bare_kernel
 def finish_product(system: System, d: Floats, change: Floats) -> None:
     """Turn `change` from Cov J d into H d."""
     first_entry, r, free, diagonal = system.first_entry, system.r, system.free, system.diagonal
@@ -53,7 +53,7 @@ def finish_product(system: System, d: Floats, change: Floats) -> None:
             change[i] = (change[i] - r[i] * total) * free[i] + diagonal[i] * d[i]
 
 
-@kernel
+@bare_kernel
 def turn(search: Search, goal: float) -> bool:
     """Choose the next direction, unless the squared norm is below `goal` already."""
     _, residual, preconditioned, direction, last_norm = search
@@ -68,7 +68,7 @@ def turn(search: Search, goal: float) -> bool:
     return True
 
 
-@kernel
+@bare_kernel
 def move(search: Search, image: Floats, mass: Floats, diagonal: Floats) -> bool:
     """Go to the minimum along the direction, whose product with H is `image`, unless rounding has spoilt it."""
     d, residual, preconditioned, direction, last_norm = search

@@ -11,7 +11,7 @@ from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.names import Name, listing, suggestion, variable_names
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.weights import Gamma, checked_gamma
-from pdg_bridge._passes.indexed.layout import MAX_CELLS
+from pdg_bridge._passes.choice import MAX_CELLS
 from pdg_bridge._solvers.parts import ROUTES, Part, Route, Scopes, split
 from pdg_bridge._solvers.program import weight_sign
 from pdg_bridge._solvers.reduction import Reduction, reduce
@@ -26,6 +26,7 @@ _ROUTE_NAMES = {
     "cccp": "the convex-concave procedure, which may not find the global optimum",
 }
 _ARCS_NAMED = 6
+_FEW_STATES = 3  # merging any of so few would change the model more than its size
 _MOST_SPREAD = 1e15  # between the weights of one part; the smallest would be lost in rounding the largest
 
 
@@ -65,6 +66,7 @@ class Work(NamedTuple):
     plan: Plan
     reduction: Reduction
     parts: list[Part]
+    least_memory: int  # bytes; the rest of the plan's memory is for factorisations, which only save time
 
 
 def plan(pdg: PDG, gamma: Gamma = "0+", *, method: str = "auto", order: Iterable[Name] | None = None) -> Plan:
@@ -119,6 +121,9 @@ def prepare(
     )
     widest = max(parts, key=lambda part: max(part.tree.clique_cells), default=None)
     cells = sum(part.tree.cells for part in parts)
+    memories = [part.memory() for part in parts]
+    results = sum(memory.result for memory in memories)
+    least_memory = results + max((memory.working for memory in memories), default=0)
     summary = Plan(
         method=max((part.route for part in parts), key=ROUTES.index, default="bp"),
         variables=len(names),
@@ -129,10 +134,10 @@ def prepare(
         cliques=sum(len(part.tree.cliques) for part in parts),
         cells=cells,
         largest_clique=tuple(names[widest.variables[i]] for i in widest.tree.largest) if widest else (),
-        memory=max((part.memory for part in parts), default=0) + 16 * cells,  # the result keeps two tables a clique
+        memory=least_memory + max((memory.factorising for memory in memories), default=0),
         complete=all(part.tree.complete for part in parts),
     )
-    return Work(summary, reduction, parts)
+    return Work(summary, reduction, parts, least_memory)
 
 
 def check_spread(part: Part, gamma: float) -> None:
@@ -147,20 +152,45 @@ def check_spread(part: Part, gamma: float) -> None:
         )
 
 
+def spare_memory(work: Work, pdg: PDG, memory_limit: float) -> float:
+    """Return the bytes that factorisations may take. Refuse work that is past the limit even without them."""
+    if work.least_memory <= memory_limit and work.plan.cells <= MAX_CELLS:
+        return min(work.plan.memory, memory_limit) - work.least_memory
+    summary, clique = work.plan, set(work.plan.largest_clique)
+    limit = f"the limit of {format_bytes(memory_limit)}"
+    past = limit if work.least_memory > memory_limit else f"the {MAX_CELLS:,} cells that can be indexed"
+    raise LimitError(
+        f"Solving needs {'about' if summary.complete else 'over'} {format_bytes(work.least_memory)}, which is past "
+        f"{past}. The largest clique has {math.prod(pdg.variables[name].size for name in clique):,} cells, over the "
+        f"{len(clique)} variables {listing(summary.largest_clique)}. {_remedies(work, pdg, memory_limit)}"
+    )
+
+
 def check_size(summary: Plan, pdg: PDG, memory_limit: float) -> None:
-    """Refuse a plan that is past the memory limit, naming the largest clique and the arcs that most widen it."""
-    if summary.memory <= memory_limit and summary.cells <= MAX_CELLS:
-        return
-    clique = set(summary.largest_clique)
+    """Refuse a plan that is past the memory limit."""
+    spare_memory(Work(summary, Reduction([], [], []), [], summary.memory), pdg, memory_limit)
+
+
+def _remedies(work: Work, pdg: PDG, memory_limit: float) -> str:
+    """Say what would shrink the largest clique, or the memory that each of its cells takes."""
+    clique = work.plan.largest_clique
 
     def overlap(arc: Arc) -> int:
-        return len(clique.intersection(arc.variables))
+        return len(set(clique).intersection(arc.variables))
 
     causes = sorted((arc for arc in pdg.arcs if len(arc.variables) > 1 and overlap(arc)), key=overlap, reverse=True)
-    limit = f"the limit of {format_bytes(memory_limit)}" if summary.memory > memory_limit else "what 32 bits can index"
-    raise LimitError(
-        f"Solving needs {'about' if summary.complete else 'over'} {format_bytes(summary.memory)}, which is past "
-        f"{limit}. The largest clique has {math.prod(pdg.variables[name].size for name in clique):,} cells, over the "
-        f"{len(clique)} variables {listing(summary.largest_clique)}. The arcs that overlap it most are "
-        f"{'; '.join(map(str, causes[:_ARCS_NAMED]))}. Remove some arcs, give a better order, or raise memory_limit."
-    )
+    sentences, remedies = [], ["Remove some arcs"]
+    if causes:
+        sentences.append(f"The arcs that overlap it most are {'; '.join(map(str, causes[:_ARCS_NAMED]))}.")
+    widest = max(clique, key=lambda name: pdg.variables[name].size)
+    if pdg.variables[widest].size > _FEW_STATES:
+        remedies.append(f"merge some of the {pdg.variables[widest].size} states of {widest!r}")
+    sentences.append(f"{', '.join(remedies)}, give a better order, or raise memory_limit.")
+    terms = [term for part in work.parts for term in part.terms]
+    gamma = terms[0].beta / terms[0].alpha if terms and terms[0].alpha else math.inf
+    if work.plan.method != "bp" and gamma < math.inf and not any(weight_sign(term, gamma) for term in terms):
+        memories = [part._replace(route="bp").memory() for part in work.parts]
+        needed = sum(memory.result for memory in memories) + max(memory.working for memory in memories)
+        if needed <= memory_limit and work.plan.cells <= MAX_CELLS:
+            sentences.append(f"At gamma={gamma:g}, one pass solves it, in about {format_bytes(needed)}.")
+    return " ".join(sentences)

@@ -1,4 +1,4 @@
-"""The one way that functions are compiled, and the cache of their machine code."""
+"""How functions are compiled, and the cache of their machine code."""
 
 import contextlib
 import hashlib
@@ -11,13 +11,28 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and cache the result on disk if any cache folder can be written.
 
     A kernel may use the kernels, constants and named tuples of any file in `kernel_sources`.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    return _cached(function, numba.njit(**_OPTIONS, _nrt=True)(function))
+
+
+def bare_kernel(function: Function) -> Function:
+    """Like `kernel`, for a function that makes no array. It counts no references, so it compiles and runs faster."""
+    return _cached(function, numba.njit(**_OPTIONS, _nrt=False)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that makes no array into the kernels that call it. Python must never call it."""
+    return numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True, forceinline=True)(function)
+
+
+def _cached(function: Function, compiled: Any) -> Function:
     if compiled is not function:  # NUMBA_DISABLE_JIT leaves it as it is
         with contextlib.suppress(RuntimeError):
             compiled._cache = _KernelCache(function)

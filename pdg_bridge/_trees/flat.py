@@ -15,6 +15,14 @@ def starts(lengths: Ints) -> Ints:
     return first
 
 
+def stretches(work: Ints, most: int) -> list[tuple[int, int]]:
+    """Cut a list into ranges of about `most` work, so that Ctrl-C and the clock get a look between them."""
+    if work.sum() <= most:
+        return [(0, len(work))]
+    cuts = np.flatnonzero(np.diff(np.cumsum(work) // most)) + 1
+    return list(itertools.pairwise([0, *cuts.tolist(), len(work)]))
+
+
 def ragged(lists: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
     """Return where each list starts, with one more element to mark the end, and the lists end to end."""
     first = starts(np.fromiter(map(len, lists), np.int64, len(lists)))

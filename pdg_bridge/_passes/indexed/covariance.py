@@ -7,7 +7,7 @@ import numpy as np
 from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._passes.indexed.layout import Layout
 from pdg_bridge._passes.system import Search, System, centred, finish_product, move, turn
-from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.compiled import bare_kernel
 
 
 class Weighted(NamedTuple):
@@ -18,20 +18,18 @@ class Weighted(NamedTuple):
     mass: Floats  # for each buffer position
 
 
-@kernel
-def normalised(first_cell: Ints, weight: Floats) -> Floats:
-    """Return the cells' weights, scaled to sum to 1 in each group."""
-    conditional = np.empty_like(weight)
+@bare_kernel
+def normalise(first_cell: Ints, weight: Floats) -> None:
+    """Scale the cells' weights to sum to 1 in each group."""
     for g in range(len(first_cell) - 1):
         total = 0.0
         for c in range(first_cell[g], first_cell[g + 1]):
             total += weight[c]
         for c in range(first_cell[g], first_cell[g + 1]):
-            conditional[c] = weight[c] / total
-    return conditional
+            weight[c] /= total
 
 
-@kernel
+@bare_kernel
 def conjugate_rounds(
     cells: Weighted, system: System, search: Search, goal: float, rounds: int, value: Floats, change: Floats, h: Floats
 ) -> tuple[int, bool]:
@@ -47,7 +45,7 @@ def conjugate_rounds(
     return rounds, False
 
 
-@kernel
+@bare_kernel
 def product(cells: Weighted, value: Floats, change: Floats, h: Floats) -> None:
     """Write the covariance of each entry's indicator with the sum of `value` into `change`.
 

@@ -10,6 +10,7 @@ parent. The cost is cubic in a clique's cells, which is why it matters that vani
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,11 @@ from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._passes.indexed.covariance import Weighted
 from pdg_bridge._passes.indexed.layout import Layout
 from pdg_bridge._passes.system import System
-from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.compiled import bare_kernel, helper
+from pdg_bridge._trees.flat import starts, stretches
+
+_MOST_CELLS = 2_500  # in one clique, whose elimination then takes about a second and cannot be interrupted
+_CUBES_AT_ONCE = 10**9  # of the cliques' cells; about a tenth of a second
 
 
 class Cholesky(NamedTuple):
@@ -30,7 +35,7 @@ class Cholesky(NamedTuple):
     variance: Floats  # for each entry, 1/D; 0 if it is frozen
 
 
-@kernel
+@bare_kernel
 def factorisation_cost(layout: Layout) -> tuple[float, float]:
     """Return the time of a factorisation, in Hessian products, and its memory in bytes."""
     work = elements = 0.0
@@ -39,62 +44,83 @@ def factorisation_cost(layout: Layout) -> tuple[float, float]:
         cells, groups = float(layout.first_cell[last] - layout.first_cell[first]), float(last - first)
         # Measured: relative to one read in a product, a multiply-add costs 0.08 and filling an element 0.35.
         work += 0.08 * (cells**3 - groups**3) / 6 + 0.35 * cells**2 * (layout.width[k] + 3)
+        work += math.inf if cells > _MOST_CELLS else 0.0
         elements += cells**2
     return work / (len(layout.reads) + 2 * len(layout.position) + layout.entries), 8 * elements
 
 
-def factorise(cells: Weighted, system: System) -> Cholesky:
+class _Room(NamedTuple):
+    """Working arrays of the elimination."""
+
+    half: Floats  # for each entry. Within a row, Cov(J d)[i, j] = variance[i] [i = j] + half[i] + half[j].
+    senders: Ints  # for each buffer position, the clique that sends it or -1, and its row in that clique's matrix
+    cell: Ints  # for each row of the present matrix, as are the rest
+    heaviest: Ints  # the row that it is a difference from
+    noise: Floats
+    keys: Ints  # two rows, for whatever the present input is read by
+    amounts: Floats
+
+
+def factorise(cells: Weighted, system: System, check_time: Callable[[], None]) -> Cholesky:
     """Eliminate the whole tree."""
     layout = cells.layout
     first_cell = layout.first_cell[layout.first_group].astype(np.int64)
-    first_value = np.zeros_like(first_cell)
-    np.cumsum((first_cell[1:] - first_cell[:-1]) ** 2, out=first_value[1:])
-    place = np.empty(len(layout.position), dtype=np.int64)
+    counts = first_cell[1:] - first_cell[:-1]
+    first_value, place, most = starts(counts * counts), np.empty(len(layout.position), np.int64), counts.max()
     cholesky = Cholesky(first_value, np.zeros(first_value[-1]), place, system.free / system.diagonal)
-    _factorise(cells, system, cholesky)
+    whole, real = np.empty((4, most), np.int64), np.empty((2, most))
+    senders = np.full((layout.size, 2), -1)
+    room = _Room(np.empty(layout.entries), senders, whole[0], whole[1], real[0], whole[2:], real[1])
+    for first, end in stretches(counts**3, _CUBES_AT_ONCE):
+        check_time()
+        _factorise(cells, system, cholesky, room, first, end)
     return cholesky
 
 
-@kernel
 def solve_factorised(layout: Layout, system: System, cholesky: Cholesky, b: Floats) -> Floats:
-    """Return d with H d = b, to about 1e-16 of the condition number: d = (b - J' force) / D."""
+    """Return d with H d = b, to about 1e-16 of the condition number."""
+    d = np.empty(len(b))
+    _solve(layout, system, cholesky, b, d, np.zeros(layout.size), np.zeros(layout.size), np.empty(len(cholesky.place)))
+    return d
+
+
+@bare_kernel
+def _solve(
+    layout: Layout, system: System, cholesky: Cholesky, b: Floats, d: Floats, means: Floats, force: Floats, rows: Floats
+) -> None:
+    """Write d = (b - J' force) / D."""
     first_entry, r, variance = system.first_entry, system.r, cholesky.variance
-    d, force = np.empty_like(b), np.zeros(layout.size)
     for row in range(len(first_entry) - 1):
         mean = 0.0
         for i in range(first_entry[row], first_entry[row + 1]):
             mean += r[i] * b[i] * variance[i]
         for i in range(first_entry[row], first_entry[row + 1]):
-            d[i] = b[i] * variance[i] - mean
-    _substitute(layout, cholesky, d, force)
+            means[i] = b[i] * variance[i] - mean
+    _substitute(layout, cholesky, means, force, rows)
     for row in range(len(first_entry) - 1):
         total = 0.0
         for i in range(first_entry[row], first_entry[row + 1]):
             total += force[i]
         for i in range(first_entry[row], first_entry[row + 1]):
             d[i] = (b[i] - force[i] + r[i] * total) * variance[i]
-    return d
 
 
-@kernel
-def _factorise(cells: Weighted, system: System, cholesky: Cholesky) -> None:
+@bare_kernel
+def _factorise(cells: Weighted, system: System, cholesky: Cholesky, room: _Room, first: int, end: int) -> None:
     layout, place = cells.layout, cholesky.place
     first_cell, first_group = layout.first_cell, layout.first_group
-    # Cov(J d)[i, j] = variance[i] [i = j] + half[i] + half[j], within a row.
-    half = np.empty(layout.entries)
-    for row in range(len(system.first_entry) - 1):
+    half, senders, cell, heaviest, noise, _, _ = room
+    for row in range(len(system.first_entry) - 1 if first == 0 else 0):
         shared = 0.0
         for i in range(system.first_entry[row], system.first_entry[row + 1]):
             shared += system.r[i] ** 2 * cholesky.variance[i]
         for i in range(system.first_entry[row], system.first_entry[row + 1]):
             half[i] = shared / 2 - system.r[i] * cholesky.variance[i]
-    sender, sender_row = np.full(layout.size, -1), np.zeros(layout.size, np.int64)
-    for k in range(len(layout.width)):
+    for k in range(first, end):
         start, groups = first_cell[first_group[k]], first_group[k + 1] - first_group[k]
         n, width = np.int64(first_cell[first_group[k + 1]]) - start, layout.width[k]
-        matrix = cholesky.values[cholesky.first_value[k] : cholesky.first_value[k + 1]].reshape((n, n))
-        heaviest, noise, inputs = np.empty(n - groups, np.int64), np.empty(n), np.empty((width, n), np.int64)
-        differences = 0
+        matrix = cholesky.values[cholesky.first_value[k] : cholesky.first_value[k + 1]]
+        differences = np.int64(0)
         for g in range(first_group[k], first_group[k + 1]):
             top, last = first_cell[g], n - (first_group[k + 1] - g)
             for c in range(first_cell[g], first_cell[g + 1]):
@@ -106,72 +132,77 @@ def _factorise(cells: Weighted, system: System, cholesky: Cholesky) -> None:
                     heaviest[differences] = last
                     differences += 1
                 noise[place[c]] = 1 / (cells.mass[layout.slot[g]] * cells.conditional[c])
-                for j in range(width):
-                    inputs[j, place[c]] = layout.reads[layout.first_read[k] + (np.int64(c) - start) * width + j]
-            sender[layout.slot[g]], sender_row[layout.slot[g]] = k, last
+                cell[place[c]] = np.int64(c) - start
+            senders[layout.slot[g], 0], senders[layout.slot[g], 1] = k, last
         for j in range(width):
-            if inputs[j, 0] < layout.entries:
-                _add_table(matrix, inputs[j], system.row, half, cholesky.variance)
+            for a in range(n):
+                room.keys[0, a] = layout.reads[layout.first_read[k] + cell[a] * width + j]
+            if room.keys[0, 0] < layout.entries:
+                _add_table(matrix, n, system.row, cholesky.variance, room)
             else:
-                _add_message(matrix, inputs[j], sender, sender_row, cholesky)
-        _eliminate(matrix, heaviest, noise)
+                _add_message(matrix, n, cholesky, room)
+        _eliminate(matrix, n, differences, heaviest, noise)
         for g in range(groups):
-            matrix[differences + g, differences + g] -= 1 / cells.mass[layout.slot[first_group[k] + g]]
+            matrix[(differences + g) * (n + 1)] -= 1 / cells.mass[layout.slot[first_group[k] + g]]
 
 
-@kernel
-def _add_table(matrix: Floats, entry: Ints, row: Ints, half: Floats, variance: Floats) -> None:
-    """Add the prior covariance of the entries that the cells read from one table."""
-    n = len(entry)
-    rows, halves = np.empty(n, np.int64), np.empty(n)
+@helper
+def _add_table(matrix: Floats, n: int, row: Ints, variance: Floats, room: _Room) -> None:
+    """Add the prior covariance of the entries that the cells read from one table, which are the first `keys`."""
+    entry, rows, halves = room.keys[0], room.keys[1], room.amounts
     for a in range(n):
-        rows[a], halves[a] = row[entry[a]], half[entry[a]]
+        rows[a], halves[a] = row[entry[a]], room.half[entry[a]]
     for a in range(n):
-        line, own_row, own_entry, own_half, own_variance = matrix[a], rows[a], entry[a], halves[a], variance[entry[a]]
+        line, own_row, own_entry, own_half, own_variance = (
+            matrix[a * n :],
+            rows[a],
+            entry[a],
+            halves[a],
+            variance[entry[a]],
+        )
         for b in range(n):
             shared = halves[b] + own_half + (own_variance if entry[b] == own_entry else 0.0)
             line[b] += shared if rows[b] == own_row else 0.0
 
 
-@kernel
-def _add_message(matrix: Floats, slot: Ints, sender: Ints, sender_row: Ints, cholesky: Cholesky) -> None:
+@helper
+def _add_message(matrix: Floats, n: int, cholesky: Cholesky, room: _Room) -> None:
     """Add the covariance of one child's message. A separator state that the child has dropped sends nothing."""
-    n, child = len(slot), -1
-    rows, sent = np.empty(n, np.uint64), np.empty(n)
+    slot, rows, sent, child = room.keys[0], room.keys[1], room.amounts, -1
     for a in range(n):
-        rows[a], sent[a] = sender_row[slot[a]], sender[slot[a]] >= 0
-        child = max(child, sender[slot[a]])
+        sender = room.senders[slot[a], 0]
+        rows[a], sent[a], child = max(room.senders[slot[a], 1], 0), sender >= 0, max(child, sender)
     if child >= 0:
         first = cholesky.first_value[child]
-        size = round(math.sqrt(cholesky.first_value[child + 1] - first))
+        size = np.int64(math.sqrt(cholesky.first_value[child + 1] - first) + 0.5)
         for a in range(n):
             if sent[a]:
-                line, source = matrix[a], cholesky.values[first + np.int64(rows[a]) * size :]
+                line, source = matrix[a * n :], cholesky.values[first + rows[a] * size :]
                 for b in range(n):
-                    line[b] += sent[b] * source[rows[b]]
+                    line[b] += sent[b] * source[np.uint64(rows[b])]
 
 
-@kernel
-def _eliminate(matrix: Floats, heaviest: Ints, noise: Floats) -> None:
+@helper
+def _eliminate(matrix: Floats, n: int, differences: int, heaviest: Ints, noise: Floats) -> None:
     """Add the noise, take differences, and leave their Cholesky rows above the Schur complement."""
-    n, differences = len(noise), len(heaviest)
     for a in range(n):
-        matrix[a, a] += noise[a]
+        matrix[a * n + a] += noise[a]
     for a in range(differences):
-        line, other = matrix[a, a:], matrix[heaviest[a], a:]
+        line, other = matrix[a * n + a :], matrix[heaviest[a] * n + a :]
         for b in range(n - a):
             line[b] -= other[b]
-        for b in range(a, differences):
-            matrix[a, b] -= matrix[a, np.uint64(heaviest[b])]
+        for b in range(differences - a):
+            line[b] -= line[np.uint64(heaviest[a + b] - a)]
     for a in range(n):
-        line, done = matrix[a, a:], min(a, differences)
+        line, done = matrix[a * n + a :], min(a, differences)
         for k in range(0, done - 3, 4):
-            w, x, y, z = matrix[k, a:], matrix[k + 1, a:], matrix[k + 2, a:], matrix[k + 3, a:]
+            at = k * n + a
+            w, x, y, z = matrix[at:], matrix[at + n :], matrix[at + 2 * n :], matrix[at + 3 * n :]
             w0, x0, y0, z0 = w[0], x[0], y[0], z[0]
             for b in range(n - a):
                 line[b] = line[b] - w0 * w[b] - x0 * x[b] - y0 * y[b] - z0 * z[b]
         for k in range(done - done % 4, done):
-            w = matrix[k, a:]
+            w = matrix[k * n + a :]
             w0 = w[0]
             for b in range(n - a):
                 line[b] -= w0 * w[b]
@@ -181,17 +212,14 @@ def _eliminate(matrix: Floats, heaviest: Ints, noise: Floats) -> None:
             for b in range(n - a):
                 line[b] *= scale
         else:
-            for b in range(a + 1, n):
-                matrix[b, a] = matrix[a, b]
+            for b in range(1, n - a):
+                line[np.uint64(b * n)] = line[b]
 
 
-@kernel
-def _substitute(layout: Layout, cholesky: Cholesky, prior_mean: Floats, force: Floats) -> None:
+@helper
+def _substitute(layout: Layout, cholesky: Cholesky, mean: Floats, force: Floats, rows: Floats) -> None:
     """Pass the means up the tree, and pass down the force that the observations put on each input."""
     first_cell, first_group, place, reads = layout.first_cell, layout.first_group, cholesky.place, layout.reads
-    mean, rows = np.zeros(layout.size), np.empty(len(place))
-    for i in range(layout.entries):
-        mean[i] = prior_mean[i]
     for k in range(len(layout.width)):
         y, width, read = (
             rows[first_cell[first_group[k]] : first_cell[first_group[k + 1]]],

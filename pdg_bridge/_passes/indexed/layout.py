@@ -6,17 +6,18 @@ share a separator state; it writes one message.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats, Ints
-from pdg_bridge._trees.compiled import kernel
-from pdg_bridge._trees.flat import ragged, starts
+from pdg_bridge._trees.compiled import bare_kernel
+from pdg_bridge._trees.flat import ragged, starts, stretches
 from pdg_bridge._trees.tree import CliqueTree
 
 MAX_CELLS = 2**31 - 1  # positions are stored in 32 bits
+_CELLS_AT_ONCE = 5_000_000  # about a tenth of a second
 
 
 class Layout(NamedTuple):
@@ -44,7 +45,13 @@ def layout_bytes(tree: CliqueTree, scopes: Sequence[Sequence[int]], floats_per_c
     return 4 * reads + tree.cells * (12 + 8 * floats_per_cell)
 
 
-def lay_out(tree: CliqueTree, scopes: Sequence[Sequence[int]], entry_of_cell: Ints, entries: int) -> Layout:
+def lay_out(
+    tree: CliqueTree,
+    scopes: Sequence[Sequence[int]],
+    entry_of_cell: Ints,
+    entries: int,
+    check_time: Callable[[], None] = lambda: None,
+) -> Layout:
     """Lay out a tree whose tables have the given scopes, none of them empty.
 
     `entry_of_cell` runs through the flattened tables one after another, and gives each table cell's buffer position,
@@ -86,14 +93,20 @@ def lay_out(tree: CliqueTree, scopes: Sequence[Sequence[int]], entry_of_cell: In
         np.empty(int(cells @ width) + int(width.max()), dtype=np.uint32),
     )
     wiring = _Wiring(sizes, first_axis, axes, starts(width), inputs, first_member, members, first_lookup, lookup)
-    _enumerate_cells(layout, wiring, len(scopes))
+    longest, widest = int(np.diff(first_axis).max()), int(width.max())
+    odometer = _Odometer(*(np.zeros(n, np.int64) for n in (len(sizes), longest, widest, (longest, widest))))
+    for first, end in stretches(cells, _CELLS_AT_ONCE):
+        check_time()
+        _enumerate_cells(layout, wiring, odometer, len(scopes), first, end)
     groups = int(layout.first_group[-1])
     return _trimmed(layout._replace(size=entries + groups, slot=np.arange(entries, entries + groups, dtype=np.uint32)))
 
 
 def restrict(layout: Layout, keep: Bools) -> Layout:
     """Return the layout with only the cells in `keep`. Buffer positions stay as they are."""
-    return Layout(layout.entries, layout.size, layout.parent, layout.width, *_copy_cells(layout, keep))
+    out = Layout(*layout[:4], *map(np.empty_like, layout[4:]))
+    _copy_cells(layout, keep, out)
+    return _trimmed(out)
 
 
 def conditional_tables(tree: CliqueTree, layout: Layout, conditional: Floats) -> list[Floats]:
@@ -118,36 +131,39 @@ class _Wiring(NamedTuple):
     lookup: Ints  # for each joint state of each input's scope, a buffer position or -1
 
 
+class _Odometer(NamedTuple):
+    axis_of: Ints  # for each variable, its axis in the present clique
+    digits: Ints  # for each axis, its present state
+    at: Ints  # for each input, the present position in `lookup`
+    strides: Ints  # for each axis and input
+
+
 def _trimmed(layout: Layout) -> Layout:
-    groups = layout.first_group[-1]
-    return layout._replace(
-        first_cell=layout.first_cell[: groups + 1],
-        slot=layout.slot[:groups],
-        position=layout.position[: layout.first_cell[groups]],
-        reads=layout.reads[: layout.first_read[-1]],
-    )
+    groups = int(layout.first_group[-1])
+    cells, reads = layout.position[: int(layout.first_cell[groups])], layout.reads[: int(layout.first_read[-1])]
+    return Layout(*layout[:6], layout.first_cell[: groups + 1], layout.slot[:groups], cells, reads)
 
 
-@kernel
-def _enumerate_cells(out: Layout, wiring: _Wiring, tables: int) -> None:
+@bare_kernel
+def _enumerate_cells(out: Layout, wiring: _Wiring, odometer: _Odometer, tables: int, first: int, end: int) -> None:
     """Count through each clique's states like an odometer, keeping the cells whose inputs are all allowed."""
     sizes, lookup, reads = wiring.sizes, wiring.lookup, out.reads
-    axis_of = np.zeros(len(sizes), np.int64)
-    group = cell = read = 0
-    for k in range(len(out.width)):
+    axis_of, digits, at, strides = odometer
+    group, read = out.first_group[first], out.first_read[first]
+    cell = np.int64(out.first_cell[group])
+    for k in range(first, end):
         axes = wiring.axes[wiring.first_axis[k] : wiring.first_axis[k + 1]]
         own, width = len(axes) - 1, out.width[k]
         for axis in range(own + 1):
-            axis_of[axes[axis]] = axis
-        strides = np.zeros((own + 1, width), np.int64)
-        at = np.zeros(width, np.int64)
+            axis_of[axes[axis]], digits[axis] = axis, 0
+            for j in range(width):
+                strides[axis, j] = 0
         for j in range(width):
             source, stride = wiring.inputs[wiring.first_input[k] + j], 1
             at[j] = wiring.first_lookup[source]
             for m in range(wiring.first_member[source + 1] - 1, wiring.first_member[source] - 1, -1):
                 strides[axis_of[wiring.members[m]], j] = stride
                 stride *= sizes[wiring.members[m]]
-        digits = np.zeros(own + 1, np.int64)
         message, states = wiring.first_lookup[tables + k], sizes[axes[own]]
         for separator in range(wiring.first_lookup[tables + k + 1] - message):
             for state in range(states):
@@ -173,11 +189,10 @@ def _enumerate_cells(out: Layout, wiring: _Wiring, tables: int) -> None:
         out.first_group[k + 1], out.first_read[k + 1] = group, read
 
 
-@kernel
-def _copy_cells(layout: Layout, keep: Bools) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
-    first_read, first_group = np.zeros_like(layout.first_read), np.zeros_like(layout.first_group)
-    first_cell, slot = np.zeros_like(layout.first_cell), np.empty_like(layout.slot)
-    position, reads = np.empty_like(layout.position), np.empty_like(layout.reads)
+@bare_kernel
+def _copy_cells(layout: Layout, keep: Bools, out: Layout) -> None:
+    _, _, _, _, first_read, first_group, first_cell, slot, position, reads = out
+    first_read[0] = first_group[0] = first_cell[0] = 0
     group = cell = read = source = 0
     for k in range(len(layout.width)):
         width = layout.width[k]
@@ -195,10 +210,9 @@ def _copy_cells(layout: Layout, keep: Bools) -> tuple[Ints, Ints, Ints, Ints, In
                 group += 1
                 first_cell[group] = cell
         first_group[k + 1], first_read[k + 1] = group, read
-    return first_read, first_group, first_cell[: group + 1], slot[:group], position[:cell], reads[:read]
 
 
-@kernel
+@bare_kernel
 def _spread(layout: Layout, conditional: Floats, first: Ints, own_sizes: Ints, flat: Floats) -> None:
     for k in range(len(layout.width)):
         for g in range(layout.first_group[k], layout.first_group[k + 1]):

@@ -7,7 +7,7 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats, Ints
 from pdg_bridge._passes.indexed.layout import Layout
-from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.compiled import bare_kernel
 
 _UNDERFLOW = -700.0  # exp of anything lower is taken as 0, which also keeps slow subnormal numbers out
 
@@ -44,7 +44,9 @@ def masses(layout: Layout, conditional: Floats) -> Floats:
 
 def cell_masses(layout: Layout, conditional: Floats, mass: Floats) -> Floats:
     """Return the probability of each cell."""
-    return _scaled_by_group(layout.first_cell, layout.slot, mass, conditional)
+    scaled = np.empty(len(conditional))
+    _scale_by_group(layout.first_cell, layout.slot, mass, conditional, scaled)
+    return scaled
 
 
 def support(layout: Layout, allowed: Bools) -> tuple[Bools, Bools]:
@@ -57,22 +59,27 @@ def support(layout: Layout, allowed: Bools) -> tuple[Bools, Bools]:
     return live, reached[: layout.entries] > 0
 
 
+def depths(layout: Layout, log_conditional: Floats) -> Floats:
+    """Return roughly -log mass(cell), however small the mass is."""
+    depth = np.empty(len(log_conditional))
+    _deepen(layout, log_conditional, depth, np.full(layout.size, math.inf))
+    return depth
+
+
 def _start(layout: Layout, log_entries: Floats, log_cells: Floats | None) -> tuple[Floats, Floats]:
     buffer = np.empty(layout.size)
     buffer[: layout.entries], buffer[layout.entries :] = log_entries, -np.inf
     return np.zeros(len(layout.position)) if log_cells is None else log_cells.copy(), buffer
 
 
-@kernel
-def _scaled_by_group(first_cell: Ints, slot: Ints, buffer: Floats, cells: Floats) -> Floats:
-    scaled = np.empty_like(cells)
+@bare_kernel
+def _scale_by_group(first_cell: Ints, slot: Ints, buffer: Floats, cells: Floats, scaled: Floats) -> None:
     for g in range(len(slot)):
         for c in range(first_cell[g], first_cell[g + 1]):
             scaled[c] = buffer[slot[g]] * cells[c]
-    return scaled
 
 
-@kernel
+@bare_kernel
 def _collect(layout: Layout, buffer: Floats, cells: Floats, conditional: Floats, maximise: bool) -> float:
     """Pass up: add each cell's inputs to it, and send log sum exp over each group, or its maximum.
 
@@ -114,7 +121,7 @@ def _collect(layout: Layout, buffer: Floats, cells: Floats, conditional: Floats,
     return total
 
 
-@kernel
+@bare_kernel
 def _distribute(layout: Layout, conditional: Floats, mass: Floats, saturate: bool) -> None:
     """Pass down: mass(cell) = P(cell | group) mass(group), added into each position that the cell reads.
 
@@ -135,11 +142,10 @@ def _distribute(layout: Layout, conditional: Floats, mass: Floats, saturate: boo
                 read += width
 
 
-@kernel
-def depths(layout: Layout, log_conditional: Floats) -> Floats:
-    """Pass down, and return roughly -log mass(cell), however small. A group takes the least depth of its readers."""
+@bare_kernel
+def _deepen(layout: Layout, log_conditional: Floats, depth: Floats, least: Floats) -> None:
+    """Pass down: depth(cell) = depth(group) - log P(cell | group). A group takes the least depth of its readers."""
     first_cell, reads = layout.first_cell, layout.reads
-    depth, least = np.empty(len(log_conditional)), np.full(layout.size, math.inf)
     for k in range(len(layout.width) - 1, -1, -1):
         width, read = layout.width[k], layout.first_read[k]
         for g in range(layout.first_group[k], layout.first_group[k + 1]):
@@ -149,4 +155,3 @@ def depths(layout: Layout, log_conditional: Floats) -> Floats:
                 for j in range(read, read + width):
                     least[reads[j]] = min(least[reads[j]], depth[c])
                 read += width
-    return depth

@@ -1,5 +1,6 @@
 """The interface of the passes, over a layout."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -8,11 +9,9 @@ import numpy as np
 from pdg_bridge._model.arrays import Bools, Floats, log
 from pdg_bridge._passes.indexed import covariance, elimination, messages
 from pdg_bridge._passes.indexed.layout import Layout, conditional_tables, restrict
-from pdg_bridge._passes.interface import Calibration, Cost, Covariance, Inverse, Passes, Polytope
+from pdg_bridge._passes.interface import SHALLOW, Calibration, Cost, Covariance, Inverse, Passes, Polytope
 from pdg_bridge._passes.system import Search, System
 from pdg_bridge._trees.tree import CliqueTree
-
-_SHALLOW = 10.0  # added to each depth, so that the barrier stays finite on cells that have mass
 
 
 class IndexedPasses(Passes):
@@ -78,12 +77,14 @@ class _IndexedCalibration(Calibration):
     def covariance(self, floor: float = 0.0, barrier: float = 0.0) -> Covariance:
         layout, conditional, mass = self._layout, self.cells.conditional, self.cells.mass
         if barrier:
-            lift = barrier / (_SHALLOW + messages.depths(layout, self.cells.log_conditional)) ** 2
-            conditional = covariance.normalised(layout.first_cell, self.cell_masses() + lift)
+            lift = barrier / (SHALLOW + messages.depths(layout, self.cells.log_conditional)) ** 2
+            conditional = self.cell_masses() + lift
+            covariance.normalise(layout.first_cell, conditional)
             mass = messages.masses(layout, conditional)
         if floor and not (keep := messages.cell_masses(layout, conditional, mass) > floor).all():
             layout = restrict(layout, keep)
-            conditional = covariance.normalised(layout.first_cell, conditional[keep])
+            conditional = conditional[keep]
+            covariance.normalise(layout.first_cell, conditional)
         return _IndexedCovariance(covariance.Weighted(layout, conditional, mass))
 
 
@@ -109,8 +110,8 @@ class _IndexedCovariance(Covariance):
     def elimination_cost(self) -> Cost:
         return Cost(*elimination.factorisation_cost(self._layout))
 
-    def eliminate(self, system: System) -> Inverse:
-        cholesky = elimination.factorise(self._cells, system)
+    def eliminate(self, system: System, check_time: Callable[[], None] = lambda: None) -> Inverse:
+        cholesky = elimination.factorise(self._cells, system, check_time)
         return lambda b: elimination.solve_factorised(self._layout, system, cholesky, b)
 
 

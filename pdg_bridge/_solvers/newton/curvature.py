@@ -9,7 +9,7 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats
 from pdg_bridge._passes.interface import Covariance
-from pdg_bridge._passes.system import System, centred, finish_product
+from pdg_bridge._passes.system import System
 from pdg_bridge._solvers.dual import Point
 from pdg_bridge._solvers.newton.settings import SETTINGS
 
@@ -22,11 +22,7 @@ class Curvature(NamedTuple):
 
     def product(self, d: Floats) -> Floats:
         """Return H d."""
-        values = np.empty_like(d)
-        centred(self.system, d, values)
-        image = self.covariance.product(values)
-        finish_product(self.system, d, image)
-        return image
+        return self.covariance.image(self.system, d)
 
 
 def curvature_at(
