@@ -119,7 +119,7 @@ def _directed_edges(network: FactorModel) -> tuple[tuple[Name, Name], ...]:
 def _by_row(network: FactorModel, field: str, dtype: type) -> dict[Name, Any]:
     """Return read-only copies of the arrays that say something of each row of some variables' tables."""
     shapes = {factor.variables[-1]: factor.values.shape[:-1] for factor in network.factors}
-    checked = {}
+    checked: dict[Name, Any] = {}
     for name in variable_names(list(getattr(network, field)), shapes, f"The {field}"):
         try:
             checked[name] = frozen(np.array(getattr(network, field)[name], dtype=dtype).reshape(shapes[name]))

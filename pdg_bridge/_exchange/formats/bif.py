@@ -13,7 +13,7 @@ from pdg_bridge._exchange.formats.common.properties import (
     variable_details,
     variable_properties,
 )
-from pdg_bridge._exchange.formats.common.scanner import QUOTED, Block, Statement, Syntax, check_flat, words
+from pdg_bridge._exchange.formats.common.scanner import QUOTED, Braced, Clause, Syntax, check_flat, words
 from pdg_bridge._exchange.formats.common.values import excerpt, numbers
 from pdg_bridge._exchange.formats.common.writing import row_texts
 from pdg_bridge._model.arrays import Floats
@@ -86,7 +86,7 @@ def _split(text: str) -> tuple[str, str]:
     return text[:end].lower(), text[end:].lstrip()
 
 
-def _sorted(block: Block) -> tuple[list[str], list[Statement]]:
+def _sorted(block: Braced) -> tuple[list[str], list[Clause]]:
     """Return the text of a block's properties, and its other statements."""
     properties, others = [], []
     for statement in block.statements:
@@ -97,7 +97,7 @@ def _sorted(block: Block) -> tuple[list[str], list[Statement]]:
     return properties, others
 
 
-def _declare(title: str, block: Block, outline: Outline) -> None:
+def _declare(title: str, block: Braced, outline: Outline) -> None:
     properties, others = _sorted(block)
     names = labelled_rows.names(title, 1)
     if len(names) != 1:
@@ -109,7 +109,7 @@ def _declare(title: str, block: Block, outline: Outline) -> None:
     outline.declare(names[0], states, **variable_details(read_properties(properties), states))
 
 
-def _read_table(family: str, block: Block, outline: Outline) -> tuple[Axes, Floats, int] | None:
+def _read_table(family: str, block: Braced, outline: Outline) -> tuple[Axes, Floats, int] | None:
     """Add a table that is given row by row, or return one that is given whole, with its line."""
     outline.line = block.line
     axes = labelled_rows.family(family, outline)

@@ -11,8 +11,8 @@ from pdg_bridge._exchange.formats.common.outline import Axes, Outline, entry_cou
 from pdg_bridge._exchange.formats.common.scanner import (
     FLAGS,
     QUOTED,
-    Block,
-    Statement,
+    Braced,
+    Clause,
     Syntax,
     attributes,
     listed,
@@ -91,22 +91,22 @@ def write(network: FactorModel) -> str:
     return f"// ~->[DNET-1]->~\n\nbnet {name} {{\n{head}\n{view}{nodes}}};\n"
 
 
-def _items(found: dict[str, Statement], key: str, name: str) -> list[str]:
+def _items(found: dict[str, Clause], key: str, name: str) -> list[str]:
     """Return the items of a list, of which some may be empty."""
     text = listed(value(found, key), f"the {key} of {name!r}")
     return [prose(item.strip()) for item in _ITEM.findall(" " + text)] if text.strip() else []
 
 
-def _levels(found: dict[str, Statement], name: str) -> list[float]:
+def _levels(found: dict[str, Clause], name: str) -> list[float]:
     what = f"the levels of {name!r}"
     return levels(words(listed(value(found, "levels"), what)), what)
 
 
-def _is_continuous(found: dict[str, Statement]) -> bool:
+def _is_continuous(found: dict[str, Clause]) -> bool:
     return value(found, "discrete").upper() == "FALSE"
 
 
-def _declare(name: str, block: Block, found: dict[str, Statement], outline: Outline) -> None:
+def _declare(name: str, block: Braced, found: dict[str, Clause], outline: Outline) -> None:
     kind = value(found, "kind").upper() or "NATURE"
     if kind != "NATURE":
         outline.refuse_node(name, _OTHER_KINDS.get(kind, f"of the kind {excerpt(kind)}"))
@@ -128,7 +128,7 @@ def _declare(name: str, block: Block, found: dict[str, Statement], outline: Outl
     )
 
 
-def _states(name: str, found: dict[str, Statement], titles: list[str], outline: Outline) -> list[str]:
+def _states(name: str, found: dict[str, Clause], titles: list[str], outline: Outline) -> list[str]:
     """Return the states: by their names, or else their titles, their levels or their numbers."""
     values = _levels(found, name)
     if _is_continuous(found) and len(values) < 2:
@@ -143,7 +143,7 @@ def _states(name: str, found: dict[str, Statement], titles: list[str], outline: 
     return titled if len(set(titled)) == count else by_level
 
 
-def _read_table(name: str, found: dict[str, Statement], outline: Outline) -> None:
+def _read_table(name: str, found: dict[str, Clause], outline: Outline) -> None:
     axes = outline.scope([*words(listed(value(found, "parents"), f"the parents of {name!r}")), name])
     what = f"the table of {name!r}"
     if "functable" in found and ("probs" not in found or value(found, "chance").upper() == "DETERMIN"):
@@ -171,7 +171,7 @@ def _completed(values: Floats, axes: Axes) -> Floats:
     return np.column_stack([rows, np.maximum(np.round(1 - rows.sum(axis=1), 15), 0)]).ravel()
 
 
-def _resulting_states(results: list[str], variable: Variable, found: dict[str, Statement]) -> list[int | None]:
+def _resulting_states(results: list[str], variable: Variable, found: dict[str, Clause]) -> list[int | None]:
     """Return the position of each result of a function, which is a state's name, its number after #, or a value."""
     name, values = variable.name, _levels(found, variable.name)
     by_name = Positions(variable.states, f"state of {name!r}")

@@ -10,7 +10,7 @@ from pdg_bridge._exchange.formats.common.outline import Outline
 from pdg_bridge._exchange.formats.common.scanner import (
     FLAGS,
     QUOTED,
-    Block,
+    Braced,
     Syntax,
     check_flat,
     prose,
@@ -32,7 +32,7 @@ _ATTRIBUTE = re.compile(r"(\w++)\s*+(?:[:=]|is\b)\s*+(.*)", FLAGS)
 
 def read(content: bytes, outline: Outline) -> None:
     """Read a DSC file."""
-    text, title = _SYNTAX.text(content), None
+    text = _SYNTAX.text(content)
     if title := _TITLE.match(text):
         outline.name = prose(title[1])
         text = "\n" * title[0].count("\n") + ("{" if title[2] else "") + text[title.end() :]
@@ -75,7 +75,7 @@ def write(network: FactorModel) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _declare(title: str, block: Block, outline: Outline) -> None:
+def _declare(title: str, block: Braced, outline: Outline) -> None:
     found = {}
     for statement in block.statements:
         match = _ATTRIBUTE.fullmatch(statement.text)
@@ -96,7 +96,7 @@ def _declare(title: str, block: Block, outline: Outline) -> None:
     )
 
 
-def _read_table(family: str, block: Block, outline: Outline) -> None:
+def _read_table(family: str, block: Braced, outline: Outline) -> None:
     outline.line = block.line
     axes = labelled_rows.family(family, outline)
     rows = block.statements

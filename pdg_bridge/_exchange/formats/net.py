@@ -9,8 +9,8 @@ from pdg_bridge._exchange.formats.common.naming import IDENTIFIER, NameRules
 from pdg_bridge._exchange.formats.common.outline import Outline
 from pdg_bridge._exchange.formats.common.scanner import (
     FLAGS,
-    Block,
-    Statement,
+    Braced,
+    Clause,
     Syntax,
     attributes,
     check_flat,
@@ -105,7 +105,7 @@ def write(network: FactorModel) -> str:
     return "".join(parts)
 
 
-def _contents(blocks: list[Block], outline: Outline) -> list[Block]:
+def _contents(blocks: list[Braced], outline: Outline) -> list[Braced]:
     """Read the `net` block or the class's own attributes, and return the other blocks."""
     keyword, *title = (blocks[0].header.split() or [""]) if blocks else [""]
     if keyword.lower() == "class":
@@ -135,13 +135,13 @@ def _upside_down(places: Iterable[tuple[float, float] | None]) -> list[tuple[flo
     return [None if place is None else (place[0], low + (high - place[1])) for place in places]
 
 
-def _text(found: dict[str, Statement], name: str) -> str:
+def _text(found: dict[str, Clause], name: str) -> str:
     if name not in found:
         return ""
     return re.sub(_BEFORE_SPACE + "\xa0", " ", prose(found[name].text)).replace(_WIDE_QUOTE, '"')
 
 
-def _states(name: str, found: dict[str, Statement]) -> list[str]:
+def _states(name: str, found: dict[str, Clause]) -> list[str]:
     """Return the states. One with no label is named by its value, by its interval, or as Hugin shows it."""
     labels = words(listed(value(found, "states"), f"the states of {name!r}"))
     if labels and all(labels):
@@ -159,7 +159,7 @@ def _states(name: str, found: dict[str, Statement]) -> list[str]:
     return [label or default for label, default in zip(labels, defaults, strict=False)] or defaults
 
 
-def _read_potential(child: str, parents: list[str], found: dict[str, Statement], outline: Outline) -> None:
+def _read_potential(child: str, parents: list[str], found: dict[str, Clause], outline: Outline) -> None:
     """Read a table whose rows are weights, with the child changing fastest. Its parentheses only decorate."""
     axes, what = outline.scope([*parents, child]), f"the table of {child!r}"
     has_expression = bool(value(found, "model_data").strip("(), \t\n"))

@@ -43,7 +43,7 @@ def read(content: bytes, outline: Outline) -> None:
     if root.tag != "smile":
         raise FormatError(f"XDSL opens with <smile>, and this opens with <{root.tag}>. Check the suffix.")
     outline.name = root.attributes.get("id", "")
-    drawn = {}
+    drawn: dict[str | None, Element] = {}
     for genie in (each for extensions in root.all("extensions") for each in extensions.all("genie")):
         outline.name = genie.attributes.get("name") or outline.name
         outline.description = unescaped("".join(genie.texts("comment")))

@@ -8,7 +8,7 @@ import numpy as np
 
 from pdg_bridge._errors import FormatError
 from pdg_bridge._exchange.formats.common.outline import Axes, Outline, entry_count
-from pdg_bridge._exchange.formats.common.scanner import FLAGS, QUOTED, Statement, words
+from pdg_bridge._exchange.formats.common.scanner import FLAGS, QUOTED, Clause, words
 from pdg_bridge._exchange.formats.common.values import Positions, excerpt, numbers, only_decimals
 from pdg_bridge._model.arrays import Floats
 
@@ -50,7 +50,7 @@ def family(text: str, outline: Outline) -> Axes:
     return outline.scope([*parents, child])
 
 
-def gathered(statements: list[Statement], axes: Axes, keys: Sequence[Sequence[str]], outline: Outline) -> Floats:
+def gathered(statements: list[Clause], axes: Axes, keys: Sequence[Sequence[str]], outline: Outline) -> Floats:
     """Return a table, flat, from its rows in any order. `keys` has the words that rows use for each parent's states."""
     values = _all_at_once(statements[0].text, axes, keys) if len(statements) == 1 else None
     return _one_by_one(statements, axes, keys, outline) if values is None else values
@@ -73,7 +73,7 @@ def _all_at_once(text: str, axes: Axes, keys: Sequence[Sequence[str]]) -> Floats
     return None
 
 
-def _one_by_one(statements: list[Statement], axes: Axes, keys: Sequence[Sequence[str]], outline: Outline) -> Floats:
+def _one_by_one(statements: list[Clause], axes: Axes, keys: Sequence[Sequence[str]], outline: Outline) -> Floats:
     *parents, child = axes
     first_line = outline.line
     positions = [Positions(each, f"state of {parent.name!r}") for each, parent in zip(keys, parents, strict=True)]
@@ -105,12 +105,12 @@ def _one_by_one(statements: list[Statement], axes: Axes, keys: Sequence[Sequence
     return table.ravel()
 
 
-def _separate(statements: list[Statement]) -> list[Statement]:
+def _separate(statements: list[Clause]) -> list[Clause]:
     """Split each run of plain rows into its statements."""
     found = []
     for text, line in statements:
         for piece in [text] if '"' in text else text.split(";"):
             row = piece.lstrip()
-            found.append(Statement(row, line + piece.count("\n", 0, len(piece) - len(row))))
+            found.append(Clause(row, line + piece.count("\n", 0, len(piece) - len(row))))
             line += piece.count("\n")
     return found

@@ -14,6 +14,11 @@ from pdg_bridge._model.variable import Variable
 IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 ANY_TEXT = re.compile(r".+")
 
+_CLEAN = (
+    "Pass clean_names=True (--clean-names on the command line) to replace such names and keep them as labels, or save "
+    "as .pdg.json."
+)
+_STEM = 22  # characters, which leave room for a serial number within Netica's 30
 _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "≤": "le_", "≥": "ge_", "+": "_plus_"}
 _SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
 
@@ -69,10 +74,10 @@ def identifiers(names: Sequence[str], allowed: re.Pattern[str], prefix: str, *, 
         if name not in unchanged:
             name = stem = _stem(name, prefix)
             if not is_allowed(stem, allowed):  # too long, or with a keyword in it
-                name = stem = stem[:22] if is_allowed(stem[:22], allowed) else prefix
+                name = stem = stem[:_STEM] if is_allowed(stem[:_STEM], allowed) else prefix
             while name.lower() in taken:
                 serial += 1
-                name = f"{stem[:22]}_{serial}"
+                name = f"{stem[:_STEM]}_{serial}"
             taken.add(name.lower())
         result.append(name)
     return result
@@ -89,12 +94,6 @@ def _stem(name: str, prefix: str) -> str:
     letters = "".join(each for each in spelt if not unicodedata.combining(each))
     stem = "_".join(re.findall(r"[A-Za-z0-9]+", re.sub(r"^-(?=[0-9])", "minus_", letters)))
     return stem if stem[:1].isalpha() else prefix + stem
-
-
-_CLEAN = (
-    "Pass clean_names=True (--clean-names on the command line) to replace such names and keep them as labels, or save "
-    "as .pdg.json."
-)
 
 
 def _check(name: Name, what: str, title: str, allowed: re.Pattern[str]) -> None:

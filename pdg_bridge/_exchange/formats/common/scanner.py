@@ -22,20 +22,20 @@ _ESCAPE = re.compile(r"\\(\n\s*+|.)", FLAGS)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "\\": "\\", "|": ""}  # Netica marks kept space with \|
 
 
-class Statement(NamedTuple):
-    """The text before a semicolon, and the line where it starts."""
+class Clause(NamedTuple):
+    """One statement: the text before a semicolon, and the line where it starts."""
 
     text: str
     line: int
 
 
-class Block(NamedTuple):
-    """`header { statement; header { ... } }`"""
+class Braced(NamedTuple):
+    """One block: `header { statement; header { ... } }`."""
 
     header: str
     line: int
-    statements: list[Statement]
-    blocks: list["Block"]
+    statements: list[Clause]
+    blocks: list["Braced"]
 
 
 class Syntax:
@@ -57,9 +57,9 @@ class Syntax:
         text = decode(content).removesuffix("\x1a")  # DOS ended its files with this character
         return self._comments.sub(_blank, text) if any(mark in text for mark in self._marks) else text
 
-    def parse(self, text: str, *, may_stay_open: str | None = None) -> list[Block]:
+    def parse(self, text: str, *, may_stay_open: str | None = None) -> list[Braced]:
         """Return the outermost blocks. One whose header opens with `may_stay_open` need not be closed."""
-        root = Block("", 1, [], [])
+        root = Braced("", 1, [], [])
         path, position, line, counted = [root], 0, 1, 0
         for _ in range(PARTS_LIMIT):
             match = self._piece.match(text, position)
@@ -72,14 +72,14 @@ class Syntax:
             if end == "{":
                 if len(path) > NESTING_LIMIT:
                     raise LimitError(f"line {line}: it is nested more than {NESTING_LIMIT} levels deep, the limit.")
-                path[-1].blocks.append(Block(piece, line, [], []))
+                path[-1].blocks.append(Braced(piece, line, [], []))
                 path.append(path[-1].blocks[-1])
             elif piece and len(path) == 1:
                 raise _unexpected(line, "a block such as `name { ... }`", excerpt(piece))
             elif piece and end in ("}", ""):
                 raise _unexpected(line, "a statement that ends in `;`", excerpt(piece))
             elif piece:
-                path[-1].statements.append(Statement(piece, line))
+                path[-1].statements.append(Clause(piece, line))
             elif end == "}":
                 if path.pop() is root:
                     raise _unexpected(line, "a block such as `name { ... }`", "`}`")
@@ -90,9 +90,9 @@ class Syntax:
         raise LimitError(f"line {line}: it has more than {PARTS_LIMIT:,} statements, which is the limit.")
 
 
-def attributes(block: Block, outline: Outline, sign: str = "=") -> dict[str, Statement]:
+def attributes(block: Braced, outline: Outline, sign: str = "=") -> dict[str, Clause]:
     """Return the value of each `name = value;` in a block, by its name in lower case. Hugin's own names keep theirs."""
-    found: dict[str, Statement] = {}
+    found: dict[str, Clause] = {}
     for text, outline.line in block.statements:
         name, signed, value = text.partition(sign)
         name = name.rstrip()
@@ -101,17 +101,17 @@ def attributes(block: Block, outline: Outline, sign: str = "=") -> dict[str, Sta
             raise FormatError(f"expected a new `name {sign} value;`, and found {excerpt(text)}.")
         if sign in value and key != "model_data" and sign in _QUOTED.sub("", value).replace("] =", ""):
             raise FormatError(f"expected a `;` after the value of {excerpt(name)}.")
-        found[key] = Statement(value.lstrip(), outline.line)
+        found[key] = Clause(value.lstrip(), outline.line)
     outline.line = block.line
     return found
 
 
-def value(found: dict[str, Statement], name: str) -> str:
+def value(found: dict[str, Clause], name: str) -> str:
     """Return an attribute's value as it is written, or nothing."""
     return found[name].text if name in found else ""
 
 
-def check_flat(block: Block, outline: Outline) -> None:
+def check_flat(block: Braced, outline: Outline) -> None:
     """Refuse a block that holds another."""
     if block.blocks:
         outline.line = block.blocks[0].line
