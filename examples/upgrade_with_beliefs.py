@@ -1,6 +1,7 @@
-"""Add made-up beliefs that conflict with pgmpy's alarm network, see what moves, and get a pgmpy network back."""
+"""Revise pgmpy's alarm network by made-up beliefs, see what moves, and get a pgmpy network back on the same graph."""
 
 import gzip
+import math
 from importlib.resources import files
 
 from pgmpy.readwrite import BIFReader
@@ -12,19 +13,21 @@ text = gzip.decompress((files("pgmpy") / "utils/example_models/alarm.bif.gz").re
 alarm = BIFReader(string=text).get_model()
 
 pdg = pb.to_pdg(alarm, source="alarm")
-before = pb.solve(pdg).marginals()
+pdg.believe({"HYPOVOLEMIA": "TRUE"}, 0.35, cases=400, source="audit")
+pdg.believe("BP", {"LOW": 0.25, "NORMAL": 0.45, "HIGH": 0.3}, cases=400, source="audit")
+pdg.believe({"HISTORY": "TRUE"}, between=(0.5, 0.7), given={"LVFAILURE": "TRUE"}, cases=50, source="survey")
+pdg.compare(
+    {"BP": "LOW"},
+    {"HYPOVOLEMIA": "TRUE"},
+    {"HYPOVOLEMIA": "FALSE"},
+    odds_ratio=(3, 6),
+    beta=math.inf,
+    source="textbook",
+)
 
-pdg.believe({"HYPOVOLEMIA": "TRUE"}, 0.35, source="audit")
-pdg.believe("BP", {"LOW": 0.25, "NORMAL": 0.45, "HIGH": 0.3}, beta=2.0, source="audit")
-pdg.believe({"HISTORY": "TRUE"}, 0.6, given={"LVFAILURE": "TRUE"}, source="survey")
-solution = pb.solve(pdg)
-after = solution.marginals()
-print(f"Inconsistency: {solution.inconsistency:.4f} nats\n\nThe marginals that moved most:")
+revision = pb.revise(pdg, "alarm", cases=1000, freeze=["ANAPHYLAXIS"])
+print(revision.report())
 
-change = {name: abs(after[name].values - before[name].values) for name in pdg.variables}
-for name in sorted(change, key=lambda name: -change[name].max())[:8]:
-    state = pdg.variables[name].states[change[name].argmax()]
-    print(f"  {f'P({name} = {state})':28} {before[name][state]:.3f} -> {after[name][state]:.3f}")
-
-upgraded = pdg_pgmpy.to_bayesian_network(solution)
-print(f"\nThe upgraded network has {len(upgraded.edges)} edges, where alarm has {len(alarm.edges)}.")
+upgraded = pdg_pgmpy.to_bayesian_network(revision)
+print(f"\nThe upgraded network has alarm's own arrows: {set(upgraded.edges) == set(alarm.edges)}")
+print(f"P(BP = LOW) if the stroke volume is set high: {revision.query('BP', do={'STROKEVOLUME': 'HIGH'})['LOW']:.3f}")

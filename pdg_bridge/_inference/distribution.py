@@ -384,8 +384,3 @@ class Distribution(Answerer):
             after._intervention = Findings(states, {}).describe(self._axes)
             last = self._last_intervened = states, after
         return last[1]
-
-    def _query_nearby(self, variables: Names, evidence: Evidence) -> Table:
-        return self.query(variables, evidence, check_evidence=False)
-
-    _peak_share = peak_probability

@@ -144,7 +144,7 @@ class RevisionReport:
         return [
             Block(
                 "Rows that changed",
-                grid("before,after,cases,moved by,entry", self._records("changes"), _change_cells, range(3)),
+                grid("before,after,cases,entry and what moved it", self._records("changes"), _change_cells, range(3)),
                 "Each row is shown by the state that moved most. Cases is what the old row was worth.",
             ),
             Block(
@@ -169,13 +169,9 @@ def cases_text(cases: float) -> str:
 
 
 def _change_cells(row: ChangedRow) -> list[str]:
-    return [
-        wording.probability(row.before),
-        wording.probability(row.after),
-        cases_text(row.cases),
-        ", ".join(map(wording.source_name, row.moved_by)),
-        wording.entry_name({row.variable: row.state}, row.given),
-    ]
+    entry, sources = wording.entry_name({row.variable: row.state}, row.given), map(wording.source_name, row.moved_by)
+    entry += f": {', '.join(sources)}" if row.moved_by else ""
+    return [wording.probability(row.before), wording.probability(row.after), cases_text(row.cases), entry]
 
 
 def _statement_cells(fit: StatementFit) -> list[str]:
