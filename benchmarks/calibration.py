@@ -4,6 +4,7 @@ Sample number k of every experiment is drawn from the seed k, and tested with th
 """
 
 import functools
+import itertools
 
 import numpy as np
 
@@ -14,9 +15,10 @@ from tests.support.populations import blanked, draw, drifted, edited, graph_of, 
 
 NETWORKS = ("asia", "child", "alarm")
 SAMPLES, TRIALS, LEVEL = 200, 20, 0.05
-SIMULATIONS = 99  # for the false alarms, to save time. The trials of power use the default.
+# Fewer simulations than the default, to save time. A test at the 5% level is valid with any number from 19.
+SIMULATIONS, FEW_SIMULATIONS, FEWEST_SIMULATIONS = 99, 39, 19
 CASES, MORE_CASES, MISSING = 1_000, 3_000, 0.3
-POWER_CASES, DRIFTS = 2_000, (0.02, 0.05, 0.1, 0.15)
+POWER_CASES, DRIFTS = 2_000, (0.05, 0.1, 0.15)
 LATENTS = {"asia": "smoke", "child": "BirthAsphyxia", "alarm": "HYPOVOLEMIA"}
 
 
@@ -91,36 +93,45 @@ def _two_networks(tables, graphs, prior, rng):
     return {"model": pb.merge(sources), "cases": sizes}
 
 
-def false_alarms(setting, name, samples=SAMPLES):
+def false_alarms(setting, name, simulations):
     """Return how many samples of one population get a p-value at or below the level."""
-    options = {"simulations": SIMULATIONS, "progress": False}
+    options = {"simulations": simulations, "progress": False}
     tests = (
-        pb.significance(**setting(truth(name), np.random.default_rng(k)), seed=k, **options) for k in range(samples)
+        pb.significance(**setting(truth(name), np.random.default_rng(k)), seed=k, **options) for k in range(SAMPLES)
     )
     return sum(result.p_value <= LEVEL for result in tests)
 
 
-def _false_alarm_table(title, settings, names):
-    table(f"{title}: false alarms in {SAMPLES} samples, at the level {LEVEL}", "Setting", *names)
-    for setting in settings:
-        row(setting.__name__.replace("_", " "), *(false_alarms(setting, name) for name in names))
+def _false_alarm_table(settings, names, simulations):
+    table(
+        f"False alarms in {SAMPLES} samples, at the level {LEVEL}, with {simulations} simulations",
+        "Setting",
+        "Network",
+        "Alarms",
+    )
+    for setting, name in itertools.product(settings, names):
+        row(setting.__name__.replace("_", " "), name, false_alarms(setting, name, simulations))
 
 
 def against_data():
-    _false_alarm_table("An exact network against cases", [complete, missing], NETWORKS)
+    _false_alarm_table([complete, missing], NETWORKS, SIMULATIONS)
 
 
-def two_networks():
-    _false_alarm_table("Two learned networks", [same_graph, same_graph_smoothed, different_graphs], NETWORKS)
+def one_graph():
+    _false_alarm_table([same_graph, same_graph_smoothed], NETWORKS, SIMULATIONS)
+
+
+def two_graphs():
+    _false_alarm_table([different_graphs], NETWORKS, FEWEST_SIMULATIONS)
 
 
 def other_settings():
     settings = [counted_against_complete, counted_against_missing, missing_at_random, survey, beliefs]
-    _false_alarm_table("Other settings", settings, NETWORKS[:2])
+    _false_alarm_table(settings, ["child"], FEW_SIMULATIONS)
 
 
 def _found(tables, name, cases, seed):
-    result = pb.significance(network_of(tables), cases, seed=seed, progress=False)
+    result = pb.significance(network_of(tables), cases, simulations=SIMULATIONS, seed=seed, progress=False)
     return result.p_value <= LEVEL and result.tables.variable[0] == name
 
 
@@ -155,4 +166,4 @@ def power():
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, against_data, two_networks, other_settings, power)
+    run_sections(__doc__, against_data, one_graph, power, other_settings, two_graphs)

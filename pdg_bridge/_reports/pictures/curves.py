@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _LOG_SPAN = 15  # values that span this factor get a logarithmic axis, unless they are evenly spaced
 _PANEL_INCHES = 2.3
+_FLAT = 1e-6  # a curve that varies less than this is drawn level, and not as magnified rounding
 _LEVEL_LABELS = 60  # characters of labels that fit side by side
 
 
@@ -132,6 +133,9 @@ def _draw_series(ax: "Axes", places: Floats, curves: Curves, series: Floats, sty
             handles.append(ax.bar(centres, series[:, column], width, color=style["color"]))
         else:
             handles += ax.plot(places[order], series[order, column], markersize=3.5, linewidth=1.4, **style)
+    if known.any() and np.nanmax(series) - np.nanmin(series) < _FLAT and curves.values is not None:
+        ax.update_datalim([(places[0], np.nanmin(series) + side * 1e3 * _FLAT) for side in (-1, 1)])
+        ax.autoscale_view()
     previous = None
     for point in order:
         note = None if known[point].all() else curves.notes[point]
