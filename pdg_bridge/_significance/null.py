@@ -76,7 +76,7 @@ class NullModel:
         ledger, data = self.ledger, self.data
         counts = self._stated_counts()
         if data and data.is_complete:
-            counts += data.count(data.sample.codes, data.sample.weights)
+            counts = np.where(self._from_data, data.count(data.sample.codes, data.sample.weights), counts)
         for _ in range(_MOST_ROUNDS):
             tables = self.exact.tables if self.exact else self._settled(Tally(counts, self._limits))
             if not data:
