@@ -17,6 +17,10 @@ from pdg_bridge._solution import solve
 
 _ROUNDING = 1e-9  # nats, or probability; sources that agree must pass a limit of 0
 _DEFAULT_SIMULATIONS = 199  # the fewest that `significance` chooses
+_NEXT_STEPS = (
+    "To tell conflict from sampling noise, add --p-value 0.05 with --data, or with each source's --cases. Then run "
+    "revise to keep one network's graph, or merge --gamma 1 to combine the graphs."
+)
 
 
 class _Verdict(NamedTuple):
@@ -51,6 +55,8 @@ def check(job: Job) -> Status:
         say_result(arguments, report)
         for verdict in verdicts:
             say_result(arguments, f"\n{verdict.details}")
+        if not is_gated and solution.inconsistency > _ROUNDING and sys.stderr.isatty():
+            print(f"pdg-bridge: note: {_NEXT_STEPS}", file=sys.stderr)
         if arguments.threshold is not None:
             least = solution.bounds[0] if solution.convex else solution.inconsistency
             verdicts.append(_against_threshold(least, f", {solution.inconsistency:.6g},", arguments.threshold))

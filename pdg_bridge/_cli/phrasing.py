@@ -26,7 +26,7 @@ _PHRASES = (
     (r"its result takes do=", "the file that it writes takes --do"),
     (r"leave it out with remove_comparison", "pass --without-comparisons"),
     (rf"call remove_source\({_NAME}\)", "drop its file"),
-    (r"Use rename\b", "Use [rename] in a --config file"),
+    (r"Use rename\b", 'Use a --config file, with Old = "New" under [rename.SOURCE],'),
     (r"merge with rename=", "use [rename] in a --config file"),
     (r"map them with states\b", "map them with [states] in a --config file"),
     (r"merge (?:the host )?with smoothing(?:, such as smoothing=0\.001)?", "put smoothing = 0.001 in a --config file"),
@@ -35,7 +35,7 @@ _PHRASES = (
     (r"State it with cases=20, say, or with beta=math\.inf", "Give it cases = 20, say, or beta = inf"),
     (r"with cases=\{.*?\} here or in merge, or with cases= in believe", "with --cases SOURCE=1000, say"),
     (r"\. math\.inf makes a source exact", ". A [beta] of inf makes a source exact"),
-    (r"\bto merge as cases=|\bas cases=|\bgive cases=", lambda m: m[0].replace("cases=", "--cases")),
+    (r"\bto merge as cases=|\bas cases=|\bgive cases=(?!\d)", lambda m: m[0].replace("cases=", "--cases")),
     (r"giving it cases=", "giving it cases"),
     (r"\bpass (cases as )?data=", r"pass \1--data"),
     (rf"\bpass weights={_NAME}", r"pass --weights \1, or set weights under [data]"),
@@ -46,7 +46,7 @@ _PHRASES = (
 
 
 def for_command_line(message: str) -> str:
-    """Return a message with its advice reworded."""
+    """Return a message with its advice reworded. It may have been wrapped at any space."""
     for pattern, replacement in _PHRASES:
-        message = re.sub(pattern, replacement, message)  # type: ignore[call-overload]
+        message = re.sub(pattern.replace(" ", r"\s+"), replacement, message)  # type: ignore[call-overload]
     return message

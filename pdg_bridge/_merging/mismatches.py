@@ -1,7 +1,7 @@
 """Finding where sources' words differ, and saying so in a way that leads to the fix."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from pdg_bridge._cases.spelling import folded
@@ -10,6 +10,7 @@ from pdg_bridge._merging.inputs import MergeInput
 from pdg_bridge._merging.matching import match_states
 from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.names import Name, listing
+from pdg_bridge._model.sharing import unshared_alpha
 from pdg_bridge._model.stand_ins import can_donate
 from pdg_bridge._model.warning import warn
 
@@ -59,7 +60,7 @@ def check_states(maps: StateMaps) -> None:
 
 
 def warn_of_near_misses(inputs: Sequence[MergeInput]) -> None:
-    """Warn of names that look alike and stay apart, and of sources that nothing connects."""
+    """Warn of variables that look alike and stay apart, and of sources that nothing connects."""
     spellings: dict[str, dict[Name, list[Name]]] = defaultdict(lambda: defaultdict(list))
     for model in inputs:
         for name in model.variables:
@@ -72,6 +73,11 @@ def warn_of_near_misses(inputs: Sequence[MergeInput]) -> None:
     if alike:
         message = f"These names differ only in case, spacing or type, and stay separate variables: {'; '.join(alike)}."
         warn(f"{message} Use rename to join them.")
+    if namesakes := list(_same_role(inputs)):
+        message = (
+            f"These have the same states and the same children, and stay separate variables: {'; '.join(namesakes)}."
+        )
+        warn(f"{message} Use rename if they are one.")
     islands = _islands(inputs)
     if len(islands) > 1:
         message = f"These sources share no variable, so they cannot disagree: {' | '.join(map(listing, islands))}."
@@ -110,6 +116,28 @@ def _changes(maps: StateMaps) -> StateMaps:
             if changed := {old: new for old, new in states.items() if old != new}:
                 changes.setdefault(source, {})[name] = changed
     return changes
+
+
+def _same_role(inputs: Sequence[MergeInput]) -> Iterator[str]:
+    """Describe variables that may be one, under two names.
+
+    They never meet in a source, and have the same states and the same two or more children among the shared variables.
+    States such as yes and no prove nothing, so no other variable in their sources may have those states.
+    """
+    owners = Counter(name for model in inputs for name in model.variables)
+    roles: dict[object, dict[Name, Name]] = defaultdict(dict)
+    for model in inputs:
+        children: dict[Name, set[Name]] = defaultdict(set)
+        for arc in model.arcs:
+            for parent in arc.given if unshared_alpha(arc) > 0 else ():
+                children[parent].update(child for child in arc.targets if owners[child] > 1)
+        uses = Counter(frozenset(variable.states) for variable in model.variables.values())
+        for name, shared in children.items():
+            if len(shared) > 1 and uses[states := frozenset(model.variables[name].states)] == 1:
+                roles[states, frozenset(shared)].setdefault(name, model.name)
+    for names in roles.values():
+        if len(set(map(folded, names))) > 1:
+            yield " and ".join(f"{name!r} in {source!r}" for name, source in names.items())
 
 
 def _islands(inputs: Sequence[MergeInput]) -> list[list[Name]]:

@@ -9,7 +9,7 @@ from pdg_bridge._model.arrays import Bools, Floats, spread
 from pdg_bridge._model.blanks import silenced
 
 _ROUNDS = 2000  # each closes a share of the gap: the probability of the states that a source does have
-_SETTLED = 1e-15
+_SETTLED = 1e-14
 _LEAST = 1e-9  # of a row is left to the source's own states, so that their proportions can be recovered
 _HARD = 1e9  # the weight of a hard table among soft ones
 

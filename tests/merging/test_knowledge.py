@@ -200,3 +200,15 @@ def test_labels_survive_and_each_source_keeps_its_own_variables():
     variables, latents = pb.merge({"nested": merged}, rename={"nested": {"Y": "V"}})._own_variables("two")
     assert variables == (pb.Variable("V", [1, 0]), pb.Variable("X", ["b", "a"]))
     assert (variables[1].position, latents, merged._own_variables("one").latents) == ((5, 6), {"X"}, set())
+
+
+def test_one_variable_under_two_names_is_pointed_out():
+    def cause(name, size):
+        graph = {name: [], "Y": [name], "Z": [name]}
+        return network(np.random.default_rng(0), graph, {name: size, "Y": 2, "Z": 2})
+
+    with pytest.warns(pb.PDGWarning, match="'Dose' in 'a' and 'Amount' in 'b'"):
+        pb.merge({"a": cause("Dose", 3), "b": cause("Amount", 3)})
+    with warnings.catch_warnings(action="error"):
+        pb.merge({"a": cause("Dose", 3), "b": cause("Dose", 3)})
+        pb.merge({"a": cause("Rain", 2), "b": cause("Wind", 2)})

@@ -16,7 +16,7 @@ Expert;About;Given;Against;Probability;Odds ratio;Risk ratio;Cases;Beta;Note
 A;Stage=II or III;Age=middle or old, Smoker=yes;;40%;;;30;;
 A;Stage=I;;;0,1 to 0,3;;;;hard;sure
 
-B;Stage=I;Smoker=yes;Smoker=no;;;;;;
+B;Stage=I;Smoker=yes;Smoker=no;;at least 1;;;;
 B;Stage=I;Smoker=yes;Smoker=no;;;2-4;15;2;
 trial;Stage=I;Smoker=yes;Smoker=no;;2,5 (95% CI 1,6\u20133,9);;;;
 B;Age;;;young=20%, old=30%;;;;;
@@ -103,6 +103,7 @@ def test_names_may_hold_the_marks_that_separate_them():
         ({"probability": datetime.datetime(2024, 2, 4)}, "for a date"),
         ({"probability": 0.2, "low": 0.1}, "Keep the probability, or else the range"),
         ({"probability": 0.2, "cases": "1,000"}, "decimals or thousands"),
+        ({"probability": 0.2, "cases": "1.200"}, "decimals or thousands"),
         ({"probability": 0.2, "cases": -3}, "cases is -3"),
         ({"probability": 0.2, "expert": None}, "'expert' is empty"),
         ({"probability": 0.2, "about": None}, "'about' is empty"),
@@ -115,12 +116,20 @@ def test_names_may_hold_the_marks_that_separate_them():
         ({"probability": 0.2, "given": "smokers"}, "not an event"),
         ({"probability": 0.2, "given": "Age="}, "no state ''"),
         ({"probability": 0.2, "against": "Smoker=no"}, "takes nothing under 'probability'"),
-        ({"odds_ratio": 2, "given": "Smoker=yes"}, "needs the second group"),
+        ({"odds_ratio": 2, "given": "Smoker=yes"}, "second group under"),
     ],
 )
 def test_an_error_gives_the_row(cells, words):
     with pytest.raises(pb.ModelError, match=f"The data, row 'q7': .*{words}"):
         one(**cells)
+
+
+def test_an_empty_ratio_is_no_answer_and_a_sheet_with_no_ratios_ranks_the_groups():
+    groups = {"given": "Smoker=yes", "against": "Smoker=no"}
+    assert one(**groups) == "P(Stage=I | Smoker=yes) >= P(Stage=I | Smoker=no)"
+    answers = pd.DataFrame({"about": "Stage=I", **groups, "odds ratio": [None, 2], "cases": "1\xa0200"})
+    with pytest.warns(pb.PDGWarning, match="no answer: row 0"):
+        assert [each.cases for each in pb.from_panel(answers, empty()).comparisons] == [1200]
 
 
 def test_every_faulty_line_is_listed(tmp_path):

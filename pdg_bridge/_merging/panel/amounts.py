@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
@@ -32,6 +33,15 @@ def read_number(cell: Any) -> float:
     if match := re.fullmatch(_NUMBER, _tidied(cell)):
         return _value(*match.groups())
     raise ModelError(f"{cell!r} is not a number.")
+
+
+def read_count(cell: Any) -> float:
+    """Return a number of cases. Spaces may part its thousands, but a point or a comma there could be a decimal mark."""
+    if isinstance(cell, str):
+        if re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", _tidied(cell)):
+            raise ModelError(f"the mark in {cell!r} may be for decimals or thousands. Write whole cases with no mark.")
+        cell = re.sub(r"(?<=\d) (?=\d{3}\b)", "", _tidied(cell))
+    return read_number(cell)
 
 
 def read_amount(cell: Any, most: float) -> Amount:
@@ -69,4 +79,4 @@ def _value(digits: str, percent: str) -> float:
 
 
 def _tidied(cell: Any) -> str:
-    return " ".join(str(cell).translate(_DASHES).lower().split())
+    return " ".join(unicodedata.normalize("NFKC", str(cell)).translate(_DASHES).lower().split())

@@ -3,6 +3,7 @@
 import difflib
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,7 +13,7 @@ from pdg_bridge._cases.spelling import folded
 from pdg_bridge._errors import LimitError, ModelError
 from pdg_bridge._exchange import to_pdg
 from pdg_bridge._exchange.misspellings import warn_of_alike_sources
-from pdg_bridge._merging.panel.amounts import read_amount, read_number
+from pdg_bridge._merging.panel.amounts import read_amount, read_count, read_number
 from pdg_bridge._merging.panel.events import EventReader
 from pdg_bridge._model.names import Name, listing
 from pdg_bridge._model.pdg import PDG
@@ -73,10 +74,12 @@ def from_panel(
     panel, reader = PDG(), EventReader(variables)
     panel._variables = dict(variables)
     faults: list[tuple[str, Exception]] = []
-    unanswered = []
+    unanswered, has_ratio_column = [], any(kind in sheet.columns for kind in _RATIOS)
     for position, row in enumerate(_filled_cells(sheet)):
         try:
-            if row and not _state(panel, _Row(row, reader), None if "expert" in sheet.columns else source, cases):
+            if row and not _state(
+                panel, _Row(row, reader, has_ratio_column), None if "expert" in sheet.columns else source, cases
+            ):
                 unanswered.append(sheet.place(position))
         except (ModelError, LimitError) as error:
             faults.append((f"{sheet.title}, {sheet.place(position)}: {error}", error))
@@ -131,7 +134,8 @@ def _filled_cells(sheet: Sheet) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = [{} for _ in sheet.index]
     for heading, column in sheet.columns.items():
         for row, cell, is_missing in zip(rows, column.tolist(), column.isna().tolist(), strict=True):
-            cell = cell.strip() if isinstance(cell, str) else cell
+            if isinstance(cell, str):
+                cell = unicodedata.normalize("NFC", cell).strip() if heading == "expert" else cell.strip()
             empty = ("",) if heading == "expert" else _NO_ANSWER
             if not is_missing and not (isinstance(cell, str) and cell.lower() in empty):
                 row[heading] = cell
@@ -141,8 +145,8 @@ def _filled_cells(sheet: Sheet) -> list[dict[str, Any]]:
 class _Row:
     """The filled cells of one row. An error in reading one opens with its heading."""
 
-    def __init__(self, cells: Mapping[str, Any], events: EventReader) -> None:
-        self.cells, self.events = cells, events
+    def __init__(self, cells: Mapping[str, Any], events: EventReader, has_ratio_column: bool) -> None:
+        self.cells, self.events, self.has_ratio_column = cells, events, has_ratio_column
 
     def read(self, heading: str, reading: Callable[[Any], Any], default: Any = None) -> Any:
         if heading not in self.cells:
@@ -170,9 +174,10 @@ def _state(panel: PDG, row: _Row, source: Name, cases: float | None) -> bool:
     if "expert" not in row.cells and source is None:
         raise ModelError("the cell under 'expert' is empty. Give each row its expert.")
     beta = row.read("beta", lambda cell: math.inf if folded(cell) == "hard" else read_number(cell), 1.0)
-    weights = {"source": row.cells.get("expert", source), "beta": beta, "cases": row.read("cases", read_number)}
+    weights = {"source": row.cells.get("expert", source), "beta": beta, "cases": row.read("cases", read_count)}
     is_comparison = bool(row.having("against", *_RATIOS, "interval"))
-    if not is_comparison and not row.having(*_PROBABILITIES):
+    needs_answer = row.has_ratio_column or not is_comparison  # an empty ratio may be a question that was skipped
+    if needs_answer and not row.having(*_PROBABILITIES, *_RATIOS, "interval"):
         return False
     stated = _comparison(row) if is_comparison else _belief(row)
     if weights["cases"] is None and beta < math.inf and not stated.get("interval"):
@@ -188,8 +193,8 @@ def _comparison(row: _Row) -> dict[str, Any]:
             f"a comparison takes nothing under {extra[0]!r}. Write its ratio under 'odds_ratio' or 'risk_ratio', as "
             "2 to 4, or as 2.5 (1.6 to 3.9) with its 95% interval."
         )
-    if "against" not in row.cells:
-        raise ModelError("a ratio needs the second group under 'against', such as Smoker=no.")
+    if len(row.having("given", "against")) < 2:
+        raise ModelError("a comparison needs one group under 'given', and the second group under 'against'.")
     stated = {"about": row.event("about"), "against": row.event("against")}
     for kind in row.having(*_RATIOS):
         amount = row.read(kind, lambda cell: read_amount(cell, math.inf))
