@@ -28,7 +28,7 @@ from pdg_bridge._pickles import offer_old_names as _offer_old_names
 from pdg_bridge._reports import Report, WhatIf, leave_one_out, sweep
 from pdg_bridge._revision import Revision, RevisionReport, revise
 from pdg_bridge._significance import Diff, Significance, diff, significance
-from pdg_bridge._solution import Gradient, Iterations, Plan, Solution, plan, solve
+from pdg_bridge._solution import Gradient, Iterations, Plan, Solution, bounds, plan, solve
 
 __all__ = [
     "PDG",
@@ -62,6 +62,7 @@ __all__ = [
     "UnsupportedModelError",
     "Variable",
     "WhatIf",
+    "bounds",
     "diff",
     "from_data",
     "from_panel",

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 import pdg_bridge as pb
+from tests.support.oracle import FullJoint
 
 
 def random_table(rng, pdg, given, targets, zeros=0.0):
@@ -42,6 +43,29 @@ def small(seed):
         pdg.add_arc(names[0], random_table(rng, pdg, names[1:2], names[:1], zeros=0.1), names[1], beta=math.inf)
     pdg.believe({names[2]: 0}, rng.uniform(0.1, 0.9), {names[3]: 1}, beta=math.inf if seed % 4 == 1 else 2.0)
     return pdg
+
+
+def with_ranges(seed):
+    """Return a small PDG with ranges on events, and its full joint. Only the first range may be hard."""
+    rng = np.random.default_rng(seed)
+    pdg = empty([2, 3, 2])
+    for target, given in ("X0", []), ("X1", ["X0"]), ("X2", ["X1"]):
+        if rng.random() < 0.8:
+            pdg.add_arc(target, random_table(rng, pdg, given, [target]), given)
+    full, states = FullJoint(pdg), dict(zip(pdg.variables, np.indices([2, 3, 2]).reshape(3, -1), strict=True))
+    for number in range(3):
+        about, given = (
+            {name: rng.permutation(size := pdg.variables[name].size)[: rng.integers(1, size)].tolist() for name in end}
+            for end in random_ends(rng, list(pdg.variables))[::-1]
+        )
+        (low, high), beta = np.sort(rng.random(2)), math.inf if number == 0 and seed % 2 else rng.uniform(0.5, 3)
+        pdg.believe(about, between=(low, high), given=given, beta=beta)
+        row, event = (
+            np.prod([np.ones(12), *(np.isin(states[name], chosen) for name, chosen in end.items())], axis=0)
+            for end in (given, given | about)
+        )
+        full.floors += [(beta, low, event, row), (beta, 1 - high, row - event, row)]
+    return pdg, full
 
 
 def joint_experiment(seed):

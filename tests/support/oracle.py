@@ -12,7 +12,8 @@ class FullJoint:
     """A PDG as matrices over all of its joint states.
 
     Each of `arcs` is (alpha, beta, p, entry, row): `entry @ mu` is mu(s,t) and `row @ mu` is mu(s), for each stated
-    probability in p. The unstated cells of a partial row count as one more entry.
+    probability in p. The unstated cells of a partial row count as one more entry. Each of `floors` is
+    (beta, low, event, row), and says that `event @ mu` is at least `low * row @ mu`. A caller adds those.
     """
 
     def __init__(self, pdg):
@@ -49,6 +50,12 @@ class FullJoint:
                 residual = max(residual, np.abs(mass - given * p).max())
             elif beta:
                 total += beta * mass[mass > 0] @ (log_conditional - np.log(p[mass > 0]))
+        for beta, low, event, row in self.floors:
+            mass, given = np.array([event @ mu, (row - event) @ mu]), row @ mu
+            if beta == math.inf:
+                residual = max(residual, low * given - mass[0])
+            elif mass[0] < low * given:
+                total += beta * mass[mass > 0] @ np.log((mass / given / [low, 1 - low])[mass > 0])
         return total, residual
 
     def least_violation(self):

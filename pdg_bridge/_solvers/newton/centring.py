@@ -23,7 +23,9 @@ class Centring:
 
     def __init__(self, program: Program, budget: Budget, settings: Settings) -> None:
         self.program, self.budget, self.settings = program, budget, settings
-        self._scale = np.clip(stated_masses(program) / settings.rare_mass, settings.least_scale, 1.0)
+        self._scale = np.ones(len(program.log_p))
+        if settings.least_scale < 1:
+            self._scale = np.clip(stated_masses(program) / settings.rare_mass, settings.least_scale, 1.0)
         self._vanished = settings.vanished * float(self._scale.min())
         self._linear = LinearSolver(budget)
         self._needs_barrier = False
@@ -111,8 +113,9 @@ class Centring:
         return _largest_ratio(point.gradient, point.row_mass, point.r, mass, self._scale)
 
     def ratios(self, point: Point) -> Floats:
-        """Return how far each entry's conditional is from r, in ratio. It fades for an entry that has vanished."""
-        return np.abs(point.gradient) / (point.row_mass * point.r + self.settings.tight_mass * self._scale)
+        """Return how far each entry's conditional is from r, in ratio. It fades once an entry is seen to vanish."""
+        scale = np.where(self._scale > self.settings.least_scale, self._scale, np.finfo(float).tiny ** 0.9)
+        return np.abs(point.gradient) / (point.row_mass * point.r + self.settings.tight_mass * scale)
 
 
 def stated_masses(program: Program) -> Floats:

@@ -1,7 +1,7 @@
 """Every constant of the path and its steps, each with its reason. Those of the linear solves are with the passes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,9 @@ class Settings:
     settled: float = 1e-6  # a movement of the marginals that needs no extension
     rounding: float = 2e-16  # the relative error of u, which becomes an error in log mu
     clear_of_rounding: float = 10.0  # a change of this many times an estimated error is real
+
+    # How far to take r towards gamma = 0 for a lower bound on the way. All the way is best once rare rows keep up.
+    extrapolations: tuple[float, ...] = (0.7, 1.0)
 
     # Near-ties: rows whose cost is below the last gamma, so that the path takes their tables as equal
     least_difference: float = 1e-12  # in a probability; a smaller one is rounding
@@ -115,3 +118,16 @@ class Settings:
 
 
 SETTINGS = Settings()
+
+# For bounds alone. These take 2 to 5 times fewer products to reach 1%, and would not reach the limit.
+ROUGH_SETTINGS = replace(
+    SETTINGS,
+    limit_gamma=1e-5,
+    loose_error=1e-2,
+    error_over_gamma=10.0,
+    loose_mass=1e-4,
+    least_scale=1.0,
+    rough_accuracy=0.3,
+    fine_accuracy=0.3,
+    most_steps=40,
+)
