@@ -11,6 +11,7 @@ import pytest
 import pdg_bridge as pb
 import pdg_pgmpy
 import pdg_pomegranate
+import pdg_pyagrum
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
@@ -19,7 +20,7 @@ LAYERS = [
     *("_pickles", "_cli"),
 ]
 UPWARD = {("pdg_bridge._solution.solution", "pdg_bridge._reports")}  # Solution.report(), at call time
-LIBRARIES = {"pgmpy", "pomegranate", "torch", "pdg_pgmpy", "pdg_pomegranate"}
+LIBRARIES = {"pgmpy", "pomegranate", "torch", "pyagrum", "pdg_pgmpy", "pdg_pomegranate", "pdg_pyagrum"}
 
 
 def imports():
@@ -53,12 +54,12 @@ def test_the_core_imports_no_adapter_and_neither_library():
 
 
 def test_importing_loads_no_heavy_library():
-    code = "import sys, pdg_bridge, pdg_pgmpy, pdg_pomegranate; print(*sys.modules)"
+    code = "import sys, pdg_bridge, pdg_pgmpy, pdg_pomegranate, pdg_pyagrum; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert not loaded & {"pgmpy", "pomegranate", "torch", "cvxpy", "matplotlib"}
+    assert not loaded & {"pgmpy", "pomegranate", "pyagrum", "torch", "cvxpy", "matplotlib"}
 
 
-@pytest.mark.parametrize("package", [pb, pdg_pgmpy, pdg_pomegranate], ids=lambda package: package.__name__)
+@pytest.mark.parametrize("package", [pb, pdg_pgmpy, pdg_pomegranate, pdg_pyagrum], ids=lambda package: package.__name__)
 def test_the_reference_names_every_export(package):
     reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     assert not [name for name in package.__all__ if f"`{name}" not in reference]

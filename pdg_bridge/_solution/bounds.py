@@ -11,7 +11,7 @@ from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.warning import warn
 from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
 from pdg_bridge._progress import progress_bar
-from pdg_bridge._solution.plan import Work, check_size, check_spread, prepare
+from pdg_bridge._solution.plan import Work, check_spread, prepare, spare_memory
 from pdg_bridge._solution.solve import refuse_comparisons
 from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.cccp import solve_cccp
@@ -81,10 +81,9 @@ def bounds(
         if budget.time_left >= 0:
             raise
         return _least_score(level, [variable.size for variable in pdg.variables.values()]), math.inf
-    check_size(work.plan, pdg, memory_limit)
+    budget.spare_memory = spare_memory(work, pdg, memory_limit)
     for part in work.parts:
         check_spread(part, level)
-    budget.spare_memory = memory_limit - work.plan.memory
 
     free = free_score(work.reduction, [variable.size for variable in pdg.variables.values()], level)
     search = _Search(work, level, free, threshold)

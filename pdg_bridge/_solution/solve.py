@@ -12,7 +12,7 @@ from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
 from pdg_bridge._progress import progress_bar
 from pdg_bridge._solution.acceptance import judge
 from pdg_bridge._solution.assembly import SolvedPart, assemble, solved_part
-from pdg_bridge._solution.plan import Work, check_size, check_spread, prepare
+from pdg_bridge._solution.plan import Work, check_spread, prepare, spare_memory
 from pdg_bridge._solution.solution import Iterations, Solution, SolveRecord
 from pdg_bridge._solution.weight_advice import warn_of_weights
 from pdg_bridge._solvers.budget import Budget
@@ -72,11 +72,10 @@ def solve(
         solver = checked_solver(solver, budget.check_time)
     refuse_comparisons(pdg)
     work = prepare(pdg, value, method, order, warm_start._record.trees if warm_start else {}, budget.check_time)
-    check_size(work.plan, pdg, memory_limit)
+    budget.spare_memory = spare_memory(work, pdg, memory_limit)
     for part in work.parts:
         check_spread(part, value)
     warn_of_weights(pdg.arcs, [term for part in work.parts for term in part.terms], value)
-    budget.spare_memory = memory_limit - work.plan.memory
 
     def route(part: Part, program: Program) -> Outcome:
         if part.route == "bp":
@@ -102,11 +101,8 @@ def solve(
 def reconcilable(pdg: PDG, memory_limit: float = MEMORY_LIMIT) -> bool:
     """Return whether the inconsistency is finite, which depends only on the zeros and the hard arcs."""
     work = prepare(pdg, 1.0, "auto", None, {})
-    check_size(work.plan, pdg, memory_limit)
-    return all(
-        feasible_program(part.terms, part.tree, Budget(spare_memory=memory_limit - work.plan.memory))
-        for part in work.parts
-    )
+    budget = Budget(spare_memory=spare_memory(work, pdg, memory_limit))
+    return all(feasible_program(part.terms, part.tree, budget) for part in work.parts)
 
 
 def refuse_comparisons(pdg: PDG) -> None:
