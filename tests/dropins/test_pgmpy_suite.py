@@ -22,6 +22,8 @@ LEFT_OUT = {
 def shipped_tests():
     for file in FILES:
         path = Path(pgmpy.__file__).parent / "tests" / file
+        if not path.exists():  # older releases ship only the first
+            continue
         spec = importlib.util.spec_from_file_location(path.stem, path)
         module = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
