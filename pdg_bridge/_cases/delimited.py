@@ -23,8 +23,8 @@ _SPARE_CELLS = 256  # the most empty cells that may trail a row
 _BLOCK_CELLS = 4_000_000  # parsed at once: about 100 MB of pandas' tokens, and enough to repay its cost per column
 
 
-def read_delimited(path: PathLike, headings: Headings) -> tuple[list[str], "pd.DataFrame"]:
-    """Return the header, and the rows below it as text, indexed by line number."""
+def read_delimited(path: PathLike, headings: Headings) -> tuple[list[str], "pd.DataFrame", str]:
+    """Return the header, the rows below it as text, indexed by line number, and the separator."""
     import pandas as pd
 
     distinct, which = _distinct_lines(path)
@@ -34,7 +34,7 @@ def read_delimited(path: PathLike, headings: Headings) -> tuple[list[str], "pd.D
         top = "".join(distinct[i] for i in which[:HEADER_ROWS])
         header = _parsed(top, separator, nrows=1, dtype=object).iloc[0].str.strip().tolist()
         if not (used := headings.positions(header, str(path)).values()):
-            return header, pd.DataFrame(columns=range(len(header)))
+            return header, pd.DataFrame(columns=range(len(header))), separator
         most = max(map(str.count, distinct, itertools.repeat(separator))) + 1
         width = min(max(most, len(header)), len(header) + _SPARE_CELLS) + 1
         types = ["category" if i in used or i >= len(header) else "object" for i in range(width)]
@@ -48,7 +48,7 @@ def read_delimited(path: PathLike, headings: Headings) -> tuple[list[str], "pd.D
         if row is None:
             raise FormatError(f"{path} is not CSV ({str(error).strip()}). Save it again as CSV.") from None
         raise _bad_quotes(path, start + max(int(row[1]), 1)) from None
-    return header, _whole_rows(rows, len(header), separator, path).iloc[1:]
+    return header, _whole_rows(rows, len(header), separator, path).iloc[1:], separator
 
 
 def _distinct_lines(path: PathLike) -> tuple[list[str], Ints]:

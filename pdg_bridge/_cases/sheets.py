@@ -33,11 +33,11 @@ class Sheet:
     unused: tuple[Name, ...]  # the other headings, but for empty ones
     index: "pd.Index"  # a frame's own, or else the numbers that the user's editor shows
     is_spreadsheet: bool = False
-    row_word: str = "row"
+    separator: str | None = None  # of a CSV file
 
     def place(self, position: int) -> str:
         """Say where a row is, such as "line 8" or "row 'b'"."""
-        return f"{self.row_word} {self.index[position : position + 1].tolist()[0]!r}"
+        return f"{'line' if self.separator else 'row'} {self.index[position : position + 1].tolist()[0]!r}"
 
 
 def read_sheet(
@@ -57,14 +57,15 @@ def read_sheet(
     suffix = Path(os.fspath(data).lower().removesuffix(".gz")).suffix
     if suffix in PARQUET:
         return _frame_sheet(str(data), read_parquet(data), headings)
-    header, rows = (read_workbook if suffix in WORKBOOKS else read_delimited)(data, headings)
+    header, rows, separator = (
+        (*read_workbook(data, headings), None) if suffix in WORKBOOKS else read_delimited(data, headings)
+    )
     positions = headings.positions(header, str(data))
     states = {i: headings.known[name].states for name, i in positions.items() if name in headings.known}
     if (dropped := _empty_rows(rows, states) | _repeated_headers(rows, header, states)).any():
         rows = rows[~dropped]
     columns = {name: _stripped(rows[i]) for name, i in positions.items()}
-    row_word = "row" if suffix in WORKBOOKS else "line"
-    return Sheet(str(data), tuple(header), columns, _unused(header, positions), rows.index, True, row_word)
+    return Sheet(str(data), tuple(header), columns, _unused(header, positions), rows.index, True, separator)
 
 
 def _frame_sheet(title: str, frame: "pd.DataFrame", headings: Headings) -> Sheet:

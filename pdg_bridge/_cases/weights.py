@@ -1,5 +1,6 @@
 """How many cases each row stands for."""
 
+import re
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,8 @@ from pdg_bridge._model.names import suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
 def names_a_column(weights: Any) -> bool:
@@ -32,6 +35,8 @@ def read_weights(sheet: Sheet, weights: Any) -> Floats:
     else:
         found, texts = pd.factorize(column.astype(str))
         values = np.array([np.nan if n is None else float(n) for n in (*map(typed_number, texts), None)])[found]
+        if sheet.separator != ",":
+            _check_points(sheet, column)
     if len(bad := np.flatnonzero(~(np.isfinite(values) & (values >= 0)))):
         raise ModelError(
             f"{sheet.title}, {sheet.place(bad[0])}: the weight is {column.iloc[bad[:1]].tolist()[0]!r}. Give every "
@@ -40,6 +45,17 @@ def read_weights(sheet: Sheet, weights: Any) -> Floats:
     if not np.isfinite(values.max(initial=0).item() * len(values)):
         raise ModelError(f"{sheet.title}: the weights are too large to add up. Scale them to numbers of cases.")
     return values
+
+
+def _check_points(sheet: Sheet, column: "pd.Series") -> None:
+    """Refuse text such as "1.200", which may be 1200, unless another weight shows that the point is a decimal one."""
+    pointed = [value for value in column.unique() if isinstance(value, str) and "." in value]
+    if pointed and all(map(_THOUSANDS.fullmatch, pointed)):
+        text, place = pointed[0], sheet.place(int(np.argmax(column.isin(pointed[:1]))))
+        raise ModelError(
+            f"{sheet.title}, {place}: the point in the weight {text!r} may separate thousands or decimals. "
+            f"Write {text.replace('.', '')} or {text}0."
+        )
 
 
 def _column(sheet: Sheet, weights: Any) -> "pd.Series":

@@ -130,3 +130,11 @@ def test_equal_cases_are_pooled():
 def test_a_file_s_values_stay_text(csv):
     pdg = pb.from_data(csv("1,TRUE\n07,FALSE\n10,FALSE\n"), families={1: [], "TRUE": []})
     assert [variable.states for variable in pdg.variables.values()] == [("07", "10"), ("FALSE",)]
+
+
+def test_a_point_that_may_separate_thousands_is_not_guessed_at(csv):
+    options = {"families": {"X": []}, "weights": "n"}
+    assert counts(csv("X,n\na,1.125\nb,3\n"), **options) == [[1.125, 3]]
+    assert counts(csv("X;n\na;1.125\nb;0.5\n"), **options) == [[1.125, 0.5]]
+    with pytest.raises(pb.ModelError, match=r"line 3: the point in the weight '1\.200'"):
+        counts(csv("X;n\na;3,5\nb;1.200\n"), **options)
