@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from pdg_bridge._errors import LimitError
 from pdg_bridge._exchange import arrows
 from pdg_bridge._exchange.exact import arrow_keeping_network
 from pdg_bridge._exchange.networks import distribution_of
-from pdg_bridge._exchange.structure import Structure, arcs_into, closest_network, row_tables
+from pdg_bridge._exchange.structure import Structure, arcs_into, closest_network, divergence, row_tables
 from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.arrays import Floats, marginal
 from pdg_bridge._model.names import Name
@@ -35,7 +36,7 @@ def compromise_network(solution: Solution, structure: Structure | None = None) -
     if advising():
         solution._warn_if_ruling_out(None if structure is None else [table.variables for table in network.factors])
         if structure is None or structure.is_union:
-            _tell_of_arrows(pdg.arcs, network, exact=structure is None)
+            _tell_of_arrows(solution, network, exact=structure is None)
         if structure is not None:
             _warn_of_lost_beliefs(solution, network, structure)
     latents = pdg.latents.intersection(variable.name for variable in network.variables)
@@ -48,31 +49,39 @@ def _added(arcs: Sequence[Arc], network: FactorModel) -> tuple[arrows.Arrow, ...
     return tuple(edge for edge in network.edges if edge not in known)
 
 
-def _tell_of_arrows(arcs: Sequence[Arc], network: FactorModel, *, exact: bool) -> None:
+def _tell_of_arrows(solution: Solution, network: FactorModel, *, exact: bool) -> None:
     """Warn if the graph is not what was asked for. Added arrows, the usual price of exactness, are logged."""
-    stated, present = arrows.stated_arrows(arcs), set(network.edges)
+    stated, present = arrows.stated_arrows(solution._pdg.arcs), set(network.edges)
     acyclic = set(arrows.without_cycles(stated))
     cyclic = [arrow for arrow in stated if arrow not in acyclic and arrow not in present]
     if lost := [arrow for arrow in stated if arrow in acyclic and arrow not in present]:
         warn(
             f"An exact network with all of the sources' arrows would need tables that are too large. This one is "
             f"exact, but turns round or drops {len(lost):,} of those arrows ({arrows.arrow_list(lost)}) and adds "
-            "others, so do not read it as causal. To keep the arrows at some loss, give structure='union' or a "
-            "source's name. structure_cost measures that loss."
+            f"others, so do not read it as causal. structure='union' keeps the arrows, {_union_loss(solution)}."
         )
         return
     cycles = f"The sources' arrows form cycles, so the export cannot keep {arrows.arrow_list(cyclic)}." * bool(cyclic)
     if cycles and not exact:
-        warn(f"{cycles} It keeps the directions with more beta. To choose, give structure a list of (parent, child).")
-    elif network.added_edges and stated:
+        warn(f"{cycles} More beta wins, and then the earlier source. To choose, give structure a list of arrows.")
+    elif network.added_edges and stated and _LOG.isEnabledFor(logging.WARNING):
         _LOG.warning(
             "To hold the compromise exactly, the export adds arrows that no source has: %s. They stand for "
-            "dependence, not cause. structure='union' leaves them out, at a loss that structure_cost measures.%s",
+            "dependence, not cause. structure='union' leaves them out, %s.%s",
             arrows.arrow_list(network.added_edges),
+            _union_loss(solution),
             cycles and f" {cycles}",
         )
     elif cycles:
         _LOG.warning("%s", cycles)
+
+
+def _union_loss(solution: Solution) -> str:
+    try:
+        loss = divergence(solution, arrows.union_parents(solution._pdg.arcs, solution.variables))
+    except LimitError:
+        return "but is not exact"
+    return f"at a loss of {loss:.2g} nats"
 
 
 def _warn_of_lost_beliefs(solution: Solution, network: FactorModel, structure: Structure) -> None:

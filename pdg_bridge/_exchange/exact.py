@@ -69,6 +69,9 @@ def _core_tables(solution: Solution, arcs: Sequence[Arc], cliques: Sequence[Tabl
         if _has_conditionals(bayesian_network(union), cliques, solution._memory_limit):
             return union
     with contextlib.suppress(LimitError):
+        if steps := ordering.order_trading(sizes, scopes, numbered(kept), most_cells):
+            return tables(steps)
+    with contextlib.suppress(LimitError):
         return tables(ordering.order_within(sizes, clique_scopes, numbered(kept)))
     return list(cliques)
 

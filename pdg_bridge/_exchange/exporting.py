@@ -116,11 +116,6 @@ def to_solution(model: object, *, gamma: Gamma | None = None) -> Solution:
     return (solution or solve(pdg, level))._warned_once()
 
 
-def solution_of(model: object, gamma: Gamma | None) -> Solution:
-    """The old name of `to_solution`."""
-    return to_solution(model, gamma=gamma)
-
-
 def _parts(model: object, gamma: Gamma | None) -> tuple[PDG, Solution | None, float]:
     """Return the PDG, its solution if that was given, and the gamma that the caller means."""
     if isinstance(model, Solution):

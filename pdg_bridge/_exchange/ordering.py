@@ -4,6 +4,7 @@ Eliminating the variables from the last to the first gives each one its parents:
 neighbours are then joined, and each such fill-in edge becomes an arrow. Sets of variables are bit masks.
 """
 
+import functools
 import heapq
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +14,7 @@ Step = tuple[int, list[int]]  # a variable and its parents
 
 _SEARCH_WORK = 200_000  # the beam's width times the square of the number of variables
 _MOST_WIDTH = 256  # enough to try every order of ten variables
+_TURNING_PRICES = (8, 2)  # in arrows; at higher prices the large standard networks seldom fit
 _PREFERENCE = 1e-3  # the cost, in arrows, of turning a preferred direction round
 
 
@@ -51,6 +53,19 @@ def order_keeping(
         return sum(sizes[a] * sizes[b] for a, others in lacking for b in _members(others))
 
     return _search(sizes, neighbours, by_arrows, most_cells) or _search(sizes, neighbours, by_cells, most_cells)
+
+
+def order_trading(
+    sizes: Sequence[int], scopes: Iterable[Sequence[int]], arrows: Iterable[Sequence[int]], most_cells: int
+) -> tuple[Step, ...] | None:
+    """Return an order within `most_cells` that turns an arrow round only where that saves many others, or None."""
+    neighbours, children = _neighbours(len(sizes), scopes), _masks(len(sizes), arrows)
+
+    def cost(price: int, variable: int, progress: _Progress) -> float:
+        return _fill_in(variable, progress.neighbours) + price * (children[variable] & progress.left).bit_count()
+
+    orders = (_search(sizes, neighbours, functools.partial(cost, price), most_cells) for price in _TURNING_PRICES)
+    return next(filter(None, orders), None)
 
 
 def order_within(

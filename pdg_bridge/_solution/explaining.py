@@ -98,7 +98,8 @@ class ExplainedCompromise(Distribution, ABC):
             return False
         found = self._ruled_out and (self._ruled_out if families is None else self._find_ruled_out(families))
         if found:
-            warn(found.message(hard=any(self._pdg.arcs[i].is_hard for i in self._core)))
+            # A hard table of zeros and ones, as between fine and coarse states, rules out no more than its zeros.
+            warn(found.message(hard=any(arc.is_hard and (arc.table % 1 != 0).any() for arc in self._pdg.arcs)))
         return bool(found)
 
     def _warned_once(self) -> Self:

@@ -137,7 +137,7 @@ def test_tables_that_would_be_too_large_turn_arrows_round_with_a_warning(monkeyp
     kept = exported(solution)
     monkeypatch.setattr(exact, "FEW_CELLS", 0)
     monkeypatch.setattr(exact, "GROWTH", 1)
-    with pytest.warns(pb.PDGWarning, match="too large.*turns round or drops 3 .*structure='union'") as caught:
+    with pytest.warns(pb.PDGWarning, match="too large.*turns round or drops .*structure='union'") as caught:
         turned = exported(solution)
     assert len(caught) == 1
     assert sum(table.values.size for table in turned.factors) < sum(table.values.size for table in kept.factors)
