@@ -45,13 +45,3 @@ class Contents:
     def least_shown(self) -> float:
         """The size of a share or a slope that is worth a line."""
         return max(self.noise, _MINOR * self.oinc)
-
-
-class StoredRecord(tuple[Any, ...]):
-    """Stands in for the records in a pickle of the first release."""
-
-    def __new__(cls, *fields: Any) -> "StoredRecord":
-        return super().__new__(cls, fields)
-
-
-ArcShare = AvoidedRow = Cause = Dependence = Entry = RowShare = MovedMarginal = SourceShare = StoredRecord

@@ -1,6 +1,5 @@
 """What the sources say of the same events: by tables of their own, or by what their whole networks imply."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -66,16 +65,14 @@ class Disagreement(NamedTuple):
 
 
 def disagreements(
-    arcs: Mapping[int, Arc], variables: Mapping[Name, Variable], networks: SourceNetworks
+    arcs: Mapping[int, Arc],
+    variables: Mapping[Name, Variable],
+    stated: Mapping[Scope, Mapping[SourceNetwork, Floats]],
+    networks: SourceNetworks,
 ) -> list[Disagreement]:
-    """Return each question that the arcs answer, with the opinions of the other tables and networks."""
-    asked = questions(arcs, variables)
-    holders: dict[Scope, list[Name]] = defaultdict(list)
-    for question in asked:
-        holders[question.statement.arc.variables] += [arcs[i].source for i in question.statements]
-    joints = networks.joints(holders)
+    """Return each question that the arcs answer, with the opinions of the other tables, and of the networks."""
     sources = set(networks.by_source.values())
-    return [_disagreement(question, joints[question.statement.arc.variables], sources) for question in asked]
+    return [_disagreement(each, stated[each.statement.arc.variables], sources) for each in questions(arcs, variables)]
 
 
 def _disagreement(

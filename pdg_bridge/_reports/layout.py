@@ -5,9 +5,9 @@ import io
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from pdg_bridge._model.display import Block, html_display, html_page, text_display
+from pdg_bridge._model.display import Block, html_display, html_page, html_text, text_display
 from pdg_bridge._reports.contents import Contents
-from pdg_bridge._reports.opening import opening
+from pdg_bridge._reports.opening import closing, opening
 from pdg_bridge._reports.section import all_sections
 from pdg_bridge._solution.notebook import headline
 
@@ -24,9 +24,9 @@ _PICTURE_DPI = 2 * _CSS_DPI  # sharp on a dense screen
 def report_text(contents: Contents) -> str:
     """Write the most important lines of each section."""
     blocks = [block for section in all_sections().values() for block in section.show(contents, section.text_lines)]
-    return text_display(
-        headline(contents.solution), opening(contents), [*_tested(contents, _SIGNIFICANCE_LINES), *blocks]
-    )
+    tested = _tested(contents, _SIGNIFICANCE_LINES)
+    body = text_display(headline(contents.solution), opening(contents), [*tested, *blocks])
+    return "\n\n".join(filter(None, [body, "\n".join(closing(contents))]))
 
 
 def notebook_html(contents: Contents) -> str:
@@ -46,6 +46,7 @@ def _parts(contents: Contents, lines: int, pictures: Mapping[str, str]) -> Itera
     for key, section in all_sections().items():
         yield from section.show(contents, section.html_lines or lines)
         yield pictures.get(key, "")
+    yield from (f"<p>{html_text(sentence)}</p>" for sentence in closing(contents))
 
 
 def _tested(contents: Contents, lines: int) -> list[Block]:

@@ -1,4 +1,4 @@
-"""The sentences that open a report.
+"""The sentences that open and close a report.
 
 The inconsistency weighs each row by its probability, so it is small for a grave conflict in a rare row. The first
 sentence therefore names the gravest conflict itself.
@@ -72,3 +72,15 @@ def _overall(contents: Contents) -> str:
     half_gap = math.sqrt(-math.expm1(-contents.oinc / beta)) / 2
     low, high = wording.probability(0.5 - half_gap), wording.probability(0.5 + half_gap)
     return f"Overall, the conflict is that of two tables with beta = {beta:.3g} that put one event at {low} and {high}."
+
+
+def closing(contents: Contents) -> list[str]:
+    """Return what to do next, if the findings suggest anything."""
+    said = []
+    if contents["disputes"] and contents.significance is None:
+        said.append("To tell these gaps from sampling noise, call significance with each source's cases, or with data.")
+    if contents["avoided"] and contents.solution.gamma == "0+":
+        said.append("To predict or export, solve with gamma=1. To update one source's own network, use revise.")
+    elif contents["avoided"]:
+        said.append("To settle a dispute without moving its row's probability, use revise.")
+    return said

@@ -1,19 +1,21 @@
 """What the sections of a report share: the compromise over each table, the sources' own networks, and a budget."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.arrays import Floats, log
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.score import divergence_terms, entry_masses
 from pdg_bridge._model.statement import Statement
 from pdg_bridge._model.wording import States
 from pdg_bridge._reports.disagreement import Disagreement, disagreements
-from pdg_bridge._reports.source_networks import Scope, SourceNetworks
+from pdg_bridge._reports.source_networks import Scope, SourceNetwork, SourceNetworks
 from pdg_bridge._solution import Solution
 from pdg_bridge._solution.ruled_out import vanishing
 
@@ -88,7 +90,16 @@ class Study:
     @cached_property
     def disagreements(self) -> list[Disagreement]:
         """What the sources say of the same events, side by side."""
-        return disagreements({i: self.arcs[i] for i in self.weighed}, self.pdg.variables, self.networks)
+        return disagreements({i: self.arcs[i] for i in self.weighed}, self.pdg.variables, self.stated, self.networks)
+
+    @cached_property
+    def stated(self) -> dict[Scope, dict[SourceNetwork, Floats]]:
+        """The sources' own distributions over each weighed arc's variables, its parents, and those with one target."""
+        holders: dict[Scope, list[Name]] = defaultdict(list)
+        for arc in (self.arcs[i] for i in self.weighed):
+            for scope in dict.fromkeys([*_scopes(arc), *[arc.given] * (len(arc.given) > 1)]):
+                holders[scope].append(arc.source)
+        return self.networks.joints(holders)
 
     def joint(self, scope: Scope) -> Floats:
         """Return the compromise over the variables of a weighed arc, or over its parents and one target."""
@@ -124,9 +135,7 @@ class Study:
 
     @cached_property
     def _joints(self) -> dict[Scope, tuple[Floats, Floats]]:
-        arcs = [self.arcs[i] for i in self.weighed]
-        margins = ((*arc.given, name) for arc in arcs for name in arc.targets)
-        scopes = list(dict.fromkeys([*(arc.variables for arc in arcs), *margins]))
+        scopes = list(dict.fromkeys(scope for i in self.weighed for scope in _scopes(self.arcs[i])))
         joints = self.solution._joints(scopes)
         earlier = self.solution._joints(scopes, earlier=True) if self.solution._trend else joints
         return dict(zip(scopes, zip(joints, earlier, strict=True), strict=True))
@@ -139,3 +148,8 @@ class Study:
                 for states in itertools.product(*(axis.states for axis in axes))
             ]
         return self._states[names]
+
+
+def _scopes(arc: Arc) -> list[Scope]:
+    """Return an arc's variables, and those of its margin on each target, on which a rival may speak."""
+    return [arc.variables, *((*arc.given, name) for name in arc.targets)]

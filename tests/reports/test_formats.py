@@ -179,3 +179,33 @@ def test_pictures_that_cannot_be_drawn_say_why():
         pb.solve(pb.PDG()).report().plot_graph()
     with pytest.raises(pb.NoCompromiseError, match="plot_graph"):
         clashing().report().plot_marginals()
+
+
+def test_the_graph_stands_as_in_its_file_and_no_box_covers_another():
+    places = {"A": (0, 0), "B": (300, 0), "C": (150, 200), "Twin": (150, 200), "Lost": None}
+    pdg = pb.PDG()
+    for name, position in places.items():
+        pdg.add_variable(name, [0, 1], position=position)
+    for parent, child in [("C", "A"), ("A", "B"), ("B", "A"), ("B", "Lost")]:
+        pdg.add_arc(child, [[0.2, 0.8], [0.6, 0.4]], given=parent, alpha=0.5)
+    ax = drawn(pb.solve(pdg, 1).report().plot_graph)
+    a, b, c, *_ = (np.array(text.get_position()) for text in ax.texts)
+    assert np.array([b - a, c - a]) / (b - a)[0] * 300 == pytest.approx(np.array([[300, 0], [150, -200]]))
+    boxes = [patch.get_bbox() for patch in ax.patches if isinstance(patch, FancyBboxPatch)]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 5
+    assert sum(isinstance(patch, FancyArrowPatch) for patch in ax.patches) == 4
+
+
+def test_the_marks_of_many_sources_share_one_key():
+    pdg = models.binary("X")
+    for source in range(20):
+        pdg.believe("X", [0.3 + source / 50, 0.7 - source / 50], source=source)
+    legend = drawn(pb.solve(pdg).report().plot_marginals).get_legend()
+    assert [text.get_text() for text in legend.get_texts()] == ["compromise", "each of 20 sources"]
+
+
+def test_a_solution_shows_its_marginals_in_a_notebook():
+    page = Page(pb.solve(models.rival_rows(MARKUP), 1)._repr_html_())
+    assert "script" not in page.tags
+    assert all(text in page.text for text in (MARKUP, "Inconsistency: ", "no: 0.500, yes: 0.500"))
+    assert "no compromise" in clashing()._repr_html_()

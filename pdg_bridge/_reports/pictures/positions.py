@@ -45,9 +45,16 @@ def place(
         if positions[box] is None:
             near = [other for ends in edges if box in ends for other in ends if other in placed]
             centres[box] = centres[near or placed].mean(axis=0)
-        start = centres[box].copy()
+        start, lines = centres[box].copy(), [ends for ends in edges if set(ends) <= set(placed)]
+        on_arrows = np.reshape(
+            [np.linspace(centres[tail], centres[head], _POINTS // 8) for tail, head in lines], (-1, 2)
+        )
         for step in itertools.count(1):
-            if not (np.abs(centres[placed] - centres[box]) < (sizes[placed] + sizes[box]) / 2 - 1e-9).all(axis=1).any():
+            on_box = (
+                (np.abs(centres[placed] - centres[box]) < (sizes[placed] + sizes[box]) / 2 - 1e-9).all(axis=1).any()
+            )
+            moved = step > 1 or positions[box] is None
+            if not on_box and not (moved and (np.abs(on_arrows - centres[box]) < sizes[box] / 2).all(axis=1).any()):
                 break
             centres[box] = start + _GAP * math.sqrt(step) * np.array([math.cos(step * _TURN), math.sin(step * _TURN)])
         placed.append(box)

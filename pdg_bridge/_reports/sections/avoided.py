@@ -19,6 +19,7 @@ from pdg_bridge._solution.contrasts import GAP, Contrast
 _RARE = 0.25  # a disputed row that keeps no more than this part of its probability is avoided
 _RARER = 0.9  # and so is one that keeps no more than this part,
 _BLAME = 0.1  # if the dispute costs enough to explain at least this part of the fall in its log probability
+_IMPLIED_GAP = 0.05  # networks with different graphs imply slightly different numbers in nearly every row
 _NEGLIGIBLE = 1e-6  # a row that a source already makes this rare is often filled with arbitrary numbers
 
 
@@ -48,14 +49,22 @@ def _find(study: Study) -> list[AvoidedRow]:
     least_beta = min((study.arcs[i].beta for i in study.weighed), default=1.0)
     candidates, stakes = [], []
     for disagreement in study.disagreements:
-        statement, widest = disagreement.question.statement, disagreement.widest(averages=True)
-        entries = statement.best_in_rows(widest.contrast.gap.round(TIE_DIGITS))
-        expected, reached, gap = disagreement.expected, study.row_probability(statement), widest.contrast.gap[entries]
-        pressed = _pressed(study, disagreement, widest.contrast, reached, least_beta)[entries]
-        fell = (reached <= _RARE * expected) | ((reached <= _RARER * expected) & pressed)
-        avoided = fell & (gap.round(TIE_DIGITS) >= GAP) & (expected > _NEGLIGIBLE)
-        candidates.append((statement, widest, entries, expected, reached))
-        stakes.append(np.where(avoided, gap * (expected - reached), np.nan))
+        statement, expected = disagreement.question.statement, disagreement.expected
+        reached = study.row_probability(statement)
+        if not (unexplained := (reached <= _RARER * expected) & (expected > _NEGLIGIBLE)).any():
+            continue
+        # A row may differ from an average without contradicting it, so that is blamed last, and for a steep fall only.
+        for averages in (False, True):
+            widest = disagreement.widest(averages=averages)
+            entries = statement.best_in_rows(widest.contrast.gap.round(TIE_DIGITS))
+            gap, least_gap = widest.contrast.gap[entries], np.where(widest.implied[entries], _IMPLIED_GAP, GAP)
+            blamed = reached <= _RARE * expected
+            if not averages:
+                blamed |= _pressed(study, disagreement, widest.contrast, reached, least_beta)[entries]
+            avoided = unexplained & blamed & (gap.round(TIE_DIGITS) >= least_gap)
+            unexplained &= ~avoided
+            candidates.append((statement, widest, entries, expected, reached))
+            stakes.append(np.where(avoided, gap * (expected - reached), np.nan))
     found = []
     for k, row in study.most_important(stakes):
         statement, widest, entries, expected, reached = candidates[k]

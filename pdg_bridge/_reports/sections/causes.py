@@ -11,12 +11,12 @@ import numpy as np
 from pdg_bridge._model.arc import Arc, rows
 from pdg_bridge._model.display import Block
 from pdg_bridge._model.names import Name
+from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.statement import Statement, arc_name, stated_text, zeros
 from pdg_bridge._model.wording import States, entry_name, source_name
 from pdg_bridge._reports.contents import Contents
 from pdg_bridge._reports.section import Section, grid, grouped
 from pdg_bridge._reports.study import Study
-from pdg_bridge._reports.subsets import restricted
 from pdg_bridge._solution import reconcilable
 from pdg_bridge._solution.irreducible import irreducible
 
@@ -45,7 +45,9 @@ def _find(study: Study) -> list[Cause]:
     """Find an irreducible set of arcs that cannot be reconciled, and then an irreducible set of their rules."""
 
     def clash(chosen: list[Arc]) -> bool:
-        part = restricted(study.pdg, (name for arc in chosen for name in arc.variables), chosen)
+        part = PDG()
+        part._variables = {name: study.solution.variables[name] for arc in chosen for name in arc.variables}
+        part._arcs = chosen
         return not reconcilable(part, study.solution._memory_limit)
 
     # Alpha has no bearing on a clash, and a full table with alpha = 1 can be peeled, which keeps each check small.

@@ -31,10 +31,13 @@ def _find(study: Study) -> list[Dependence]:
     for arc in (study.arcs[i] for i in study.weighed):
         if len(arc.given) > 1:
             with_parents[frozenset(arc.given)].append(arc)
-    stated = study.networks.joints({arcs[0].given: [arc.source for arc in arcs] for arcs in with_parents.values()})
     found = []
-    for arc, *_ in with_parents.values():
-        before = max(map(_total_correlation, stated[arc.given].values()), default=np.inf)
+    for arcs in with_parents.values():
+        arc, stated = (
+            arcs[0],
+            (joint for scope in {each.given for each in arcs} for joint in study.stated[scope].values()),
+        )
+        before = max(map(_total_correlation, stated), default=np.inf)
         after = _total_correlation(marginal(study.joint(arc.variables), arc.variables, arc.given))
         if after - before >= _INTRODUCED:
             found.append(Dependence(arc.given, arc.targets, before, after))
