@@ -21,7 +21,7 @@ import numpy as np
 from pdg_bridge._model.arrays import Bools, Floats, Ints
 from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._solvers.program import Program
-from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.compiled import bare_kernel
 
 _LEAD_ROUNDING = 1e-12  # a step that leaves this share of a lead was meant to remove it
 
@@ -125,7 +125,7 @@ def _point(dual: Dual, u: Floats, log_r: Floats, mu: Calibration) -> Point:
     return Point(dual, u, log_r, r, mu, row_mass, gradient, error)
 
 
-@kernel
+@bare_kernel
 def _shift_rows(first_entry: Ints, eps: Floats, r: Floats, log_r: Floats, step: Floats) -> None:
     """Multiply r by exp(-eps step) in `log_r`, and shift each row of `step` by whatever makes the result sum to 1."""
     for row in range(len(first_entry) - 1):
@@ -160,7 +160,7 @@ def _shift_rows(first_entry: Ints, eps: Floats, r: Floats, log_r: Floats, step: 
             step[i] += log_total / rate
 
 
-@kernel
+@bare_kernel
 def _gradient(first_entry: Ints, eps: Floats, r: Floats, mass: Floats, row_mass: Floats, gradient: Floats) -> float:
     """Write mu(s) and g = mu(s,t) - mu(s) r(t|s), and return the largest |g|, or NaN. On frozen rows, g = 0."""
     largest = everything = 0.0
@@ -175,3 +175,12 @@ def _gradient(first_entry: Ints, eps: Floats, r: Floats, mass: Floats, row_mass:
             largest = max(largest, abs(gradient[i]))
             everything += gradient[i]
     return math.nan if math.isnan(everything) else largest
+
+
+@bare_kernel
+def largest_ratio(gradient: Floats, row_mass: Floats, r: Floats, floor: float, scale: Floats) -> float:
+    """Return the largest |g| / (mu(s) r + floor * scale)."""
+    largest = 0.0
+    for i in range(len(r)):
+        largest = max(largest, abs(gradient[i]) / (row_mass[i] * r[i] + floor * scale[i]))
+    return largest

@@ -8,6 +8,7 @@ from pdg_bridge._solvers.budget import Budget
 from tests.support import generate
 from tests.support.oracle import FullJoint
 
+ORACLE_ERROR = 1e-7  # the conic solver stops this far above the least score, as in test_routes.py
 pytestmark = pytest.mark.filterwarnings("error")
 
 
@@ -32,7 +33,7 @@ def test_bounds_hold_the_least_score_of_the_full_joint(seed, gamma):
     value = full.score(full.minimise(gamma), gamma)[0]
     for tolerance in 0.1, 0.01, 1e-5:
         lower, upper = pb.bounds(pdg, gamma, tolerance=tolerance)
-        assert lower - 1e-8 <= value <= upper + 1e-8
+        assert lower - 1e-8 <= value <= upper + ORACLE_ERROR * (1 + abs(value))
         assert upper - lower <= max(tolerance * abs(value), 3e-6)
 
 

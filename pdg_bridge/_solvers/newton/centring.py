@@ -7,7 +7,7 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats
 from pdg_bridge._solvers.budget import Budget
-from pdg_bridge._solvers.dual import Point, advance, held_entries
+from pdg_bridge._solvers.dual import Point, advance, held_entries, largest_ratio
 from pdg_bridge._solvers.newton.curvature import curvature_at
 from pdg_bridge._solvers.newton.damping import Damping
 from pdg_bridge._solvers.newton.line_search import line_search, rounding_in_f
@@ -15,7 +15,6 @@ from pdg_bridge._solvers.newton.linear import LinearSolver
 from pdg_bridge._solvers.newton.settings import Settings
 from pdg_bridge._solvers.program import Program
 from pdg_bridge._solvers.trace import TRACE
-from pdg_bridge._trees.compiled import kernel
 
 
 class Centring:
@@ -110,7 +109,7 @@ class Centring:
         return max(point.error / tolerance, self._largest_ratio(point, s.loose_mass) / s.loose_ratio)
 
     def _largest_ratio(self, point: Point, mass: float) -> float:
-        return _largest_ratio(point.gradient, point.row_mass, point.r, mass, self._scale)
+        return largest_ratio(point.gradient, point.row_mass, point.r, mass, self._scale)
 
     def ratios(self, point: Point) -> Floats:
         """Return how far each entry's conditional is from r, in ratio. It fades once an entry is seen to vanish."""
@@ -121,12 +120,3 @@ class Centring:
 def stated_masses(program: Program) -> Floats:
     """Return each entry's mass under the product of the tables, which shows what is rare before any dispute."""
     return program.passes.calibrate(np.where(program.alpha > 0, program.alpha, 1.0) * program.log_p).mass
-
-
-@kernel
-def _largest_ratio(gradient: Floats, row_mass: Floats, r: Floats, floor: float, scale: Floats) -> float:
-    """Return the largest |g| / (mu(s) r + floor * scale)."""
-    largest = 0.0
-    for i in range(len(r)):
-        largest = max(largest, abs(gradient[i]) / (row_mass[i] * r[i] + floor * scale[i]))
-    return largest

@@ -4,7 +4,7 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._solvers.newton.settings import Settings
-from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.compiled import bare_kernel
 
 
 class Damping:
@@ -16,8 +16,8 @@ class Damping:
 
     def diagonal(self, gradient: Floats, mass: Floats) -> Floats:
         """Return what to add to the Hessian's diagonal."""
-        s = self._settings
-        return _diagonal(self._lambdas, gradient, mass, s.relative_damping, self._floor)
+        size = np.abs(gradient)
+        return self._lambdas * size + self._settings.relative_damping * (mass + size) + self._floor
 
     def adapt(self, before: Floats, after: Floats, *, shortened: bool) -> None:
         """Learn from the gradients before and after a full step. If that was too long, no entry is relaxed."""
@@ -26,15 +26,7 @@ class Damping:
         _adapt(self._lambdas, before, after, s.growth, relax, s.least_lambda, s.tighten, least_tightened, s.most_lambda)
 
 
-@kernel
-def _diagonal(lambdas: Floats, gradient: Floats, mass: Floats, relative: float, floor: Floats) -> Floats:
-    added = np.empty(len(lambdas))
-    for i in range(len(lambdas)):
-        added[i] = lambdas[i] * abs(gradient[i]) + relative * (mass[i] + abs(gradient[i])) + floor[i]
-    return added
-
-
-@kernel
+@bare_kernel
 def _adapt(
     lambdas: Floats,
     before: Floats,
