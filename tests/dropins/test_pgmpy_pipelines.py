@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pgmpy
 import pytest
 from numpy.testing import assert_allclose
 from pgmpy import inference
@@ -73,6 +74,7 @@ def test_a_junction_tree_is_calibrated_by_state_name():
 
 
 @both
+@pytest.mark.skipif(pgmpy.__version__ < "1", reason="predict takes an engine from pgmpy 1.0 on")
 def test_predict(engine, asia):
     cases = pd.DataFrame({"xray": ["yes", "no", "yes"], "smoke": ["yes", "no", np.nan], "dysp": ["yes", "no", "yes"]})
     expected = asia.predict(cases, n_jobs=1)

@@ -44,7 +44,7 @@ def test_shipped(case, method):
 
 
 def test_the_shipped_tests_were_found():
-    assert len(SHIPPED) >= 50
+    assert len(SHIPPED) >= (50 if pgmpy.__version__ >= "1.1" else 40)
 
 
 @pytest.mark.parametrize("ours", [VariableElimination, BeliefPropagation])
