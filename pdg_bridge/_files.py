@@ -13,6 +13,8 @@ from pdg_bridge._limits import FILE_LIMIT, format_bytes
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_PIECE = 2**16  # bytes read at a time, since read(n) allocates all n at once
+
 
 def is_compressed(path: PathLike) -> bool:
     """Return whether the name says that the file is gzipped."""
@@ -20,17 +22,19 @@ def is_compressed(path: PathLike) -> bool:
 
 
 def read_bytes(path: PathLike) -> bytes:
-    """Return a file's contents, decompressed. No more than the limit is ever read."""
+    """Return a file's contents, decompressed. Reading stops at the limit."""
+    content = io.BytesIO()
     try:
         with gzip.open(path) if is_compressed(path) else open(path, "rb") as file:
-            content = file.read(FILE_LIMIT + 1)
+            while content.tell() <= FILE_LIMIT and (piece := file.read(_PIECE)):
+                content.write(piece)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise FormatError(f"{path} is damaged, or is not gzipped ({error}). Copy it again, or rename it.") from None
     except OSError as error:
         raise FormatError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if len(content) > FILE_LIMIT:
+    if content.tell() > FILE_LIMIT:
         raise LimitError(f"{path} holds more than {format_bytes(FILE_LIMIT)}, which is the limit for one file.")
-    return content
+    return content.getvalue()
 
 
 def text_stream(content: bytes) -> io.TextIOWrapper:
