@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test stress benchmark
+.PHONY: demo test test-old-pgmpy stress benchmark
 
 demo: .venv/.with-core
 	$(BIN)/python examples/demo.py
@@ -11,6 +11,23 @@ test: .venv/.with-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n 2
+
+test-old-pgmpy: test-pgmpy-0.1.26 test-pgmpy-1.0.0
+
+# An old pgmpy goes first on the path, with only the packages that it imports and the tests do not have already.
+test-pgmpy-%: .venv/pgmpy-%/.ready
+	PYTHONPATH=.venv/pgmpy-$* LOKY_MAX_CPU_COUNT=1 $(BIN)/pytest -q --disable-warnings \
+		tests/dropins/test_pgmpy_*.py tests/dropins/test_interventions.py tests/exchange/test_pgmpy.py \
+		-k "not (alarm or hepar2 or insurance or standard)"
+
+.venv/pgmpy-0.1.26/.ready: | .venv/.with-test
+	$(BIN)/pip install -q --no-compile --target $(@D) google-generativeai
+	$(BIN)/pip install -q --no-compile --target $(@D) --no-deps pgmpy==0.1.26 xgboost-cpu
+	touch $@
+
+.venv/pgmpy-1.0.0/.ready: | .venv/.with-test
+	$(BIN)/pip install -q --no-compile --target $(@D) --no-deps pgmpy==1.0.0 pyro-ppl pyro-api
+	touch $@
 
 stress: .venv/.with-test
 	$(BIN)/python -m benchmarks.stress

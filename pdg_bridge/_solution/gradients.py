@@ -11,10 +11,20 @@ from pdg_bridge._model.score import divergence_terms, entry_masses
 
 @dataclass(frozen=True, eq=False)
 class Gradient:
-    """How the inconsistency changes with one arc.
+    """How the inconsistency changes with one arc, as `Solution.gradients` gives it.
 
-    `beta` is the derivative in the arc's beta: its KL divergence from the compromise. `logits` has the shape of the
-    table, and holds the derivative in log p(t|s), with the row renormalised. It is NaN where the table is.
+    Args:
+        arc: The arc.
+        beta: The derivative in the arc's beta, which is its KL divergence from the compromise.
+        logits: The derivative in each log p(t|s), with the row renormalised. It has the shape of the arc's table, and
+            is NaN where that is.
+
+    Example:
+        >>> pdg = pb.load("examples/clinic.bif")
+        >>> belief = pdg.believe({"Smoker": "yes"}, 0.5)
+        >>> gradient = pb.solve(pdg).gradients()[-1]
+        >>> gradient.arc is belief, bool(gradient.logits[0] > 0)  # a still higher probability would cost more
+        (True, True)
     """
 
     arc: Arc

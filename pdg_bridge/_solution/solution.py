@@ -25,12 +25,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Iterations:
-    """The work that a solve took."""
+    """The work that a solve took, as `Solution.iterations` gives it.
 
-    steps: int  # Newton steps, and a conic solver's iterations
-    products: int  # Hessian-vector products, each one pass up the clique tree and one down
-    factorisations: int  # Newton systems that were factorised
-    rounds: int  # of the convex-concave procedure
+    Args:
+        steps: Newton steps, and a conic solver's iterations.
+        products: Products of the Hessian with a vector, each one pass up the clique tree and one down.
+        factorisations: Newton systems that were factorised.
+        rounds: Rounds of the convex-concave procedure.
+
+    Example:
+        >>> pb.solve(pb.load("examples/clinic.bif")).iterations  # a plain network needs no solving
+        Iterations(steps=0, products=0, factorisations=0, rounds=0)
+    """
+
+    steps: int
+    products: int
+    factorisations: int
+    rounds: int
 
 
 @dataclass(frozen=True)
@@ -61,6 +72,11 @@ class Solution(ExplainedCompromise):
     """The compromise of a PDG, with its inconsistency and bounds. Only `solve` makes one.
 
     It is a snapshot: later changes to the PDG do not reach it. It can be pickled, and queried from several threads.
+
+    Example:
+        >>> merged = pb.merge({"clinic": pb.load("examples/clinic.bif"), "registry": pb.load("examples/registry.bif")})
+        >>> pb.solve(merged)
+        <Solution at gamma=0+ by newton: inconsistency 0.040...>
     """
 
     def __init__(
@@ -121,7 +137,10 @@ class Solution(ExplainedCompromise):
 
     @property
     def marginal_error(self) -> float | None:
-        """At 0+, an estimate of the largest error in a marginal. None at a positive gamma, or from the conic route."""
+        """At 0+, an estimate of how far a marginal may be from the exact limit. Else None, as from the conic route.
+
+        It is large, with no warning, where tables that nearly agree were taken as equal and that moves a marginal.
+        """
         return self._record.marginal_error
 
     @property
@@ -136,6 +155,18 @@ class Solution(ExplainedCompromise):
 
         At 0+, a tie between compromises can make a derivative hold on one side only. Hard arcs with the same ends
         can only change together, so they split their joint derivative evenly.
+
+        Returns:
+            A `Gradient` for each of `pdg.arcs`.
+
+        Raises:
+            NoCompromiseError: The inconsistency is infinite.
+
+        Example:
+            >>> clinic, registry = pb.load("examples/clinic.bif"), pb.load("examples/registry.bif")
+            >>> solution = pb.solve(pb.merge({"clinic": clinic, "registry": registry}))
+            >>> print(max(solution.gradients(), key=lambda gradient: gradient.beta).arc)
+            P(Cancer | Smoker) from 'clinic'
         """
         if self.inconsistency == math.inf:
             raise NoCompromiseError(
@@ -150,7 +181,17 @@ class Solution(ExplainedCompromise):
         )
 
     def report(self) -> "Report":
-        """Return who disagrees with whom, and where."""
+        """Find who disagrees with whom, and where.
+
+        Returns:
+            A report to print, or to read as DataFrames. It also explains an infinite inconsistency.
+
+        Example:
+            >>> clinic, registry = pb.load("examples/clinic.bif"), pb.load("examples/registry.bif")
+            >>> report = pb.solve(pb.merge({"clinic": clinic, "registry": registry})).report()
+            >>> report.sources["source"].tolist()
+            ['clinic', 'registry']
+        """
         from pdg_bridge._reports import build_report  # reports solve PDGs of their own, so they sit above this layer
 
         return build_report(self)

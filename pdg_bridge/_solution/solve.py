@@ -24,6 +24,7 @@ from pdg_bridge._solvers.outcome import Outcome
 from pdg_bridge._solvers.parts import Part
 from pdg_bridge._solvers.program import Program
 from pdg_bridge._solvers.propagation import propagate
+from pdg_bridge._solvers.trace import TRACE
 
 _TOLERANCE, _CONIC_TOLERANCE = 1e-6, 1e-4
 
@@ -45,7 +46,11 @@ def solve(
 ) -> Solution:
     """Return the compromise of a PDG, and its inconsistency.
 
+    The compromise is the distribution that is nearest to all the sources. The default gamma is for finding conflicts:
+    to predict, pass `gamma=1`. For a trace of the steps, set the logger "pdg_bridge.solve" to INFO or DEBUG.
+
     Args:
+        pdg: The sources, such as the result of `merge`.
         gamma: The weight of the dependences. "0+", or 0, only breaks ties with them.
         method: "auto" or "newton" for the library's own solvers, or "conic" for a general one through cvxpy.
         solver: For "conic", any installed cvxpy solver with exponential cones. Clarabel is the default.
@@ -53,14 +58,26 @@ def solve(
             default is 1e-6, or 1e-4 for "conic".
         order: An elimination order, with at least the variables of the core.
         memory_limit: Bytes. A solve or a query that would need more is refused before it starts.
-        time_limit: Seconds, after which the solve raises LimitError.
+        time_limit: Seconds, planning included, after which the solve raises LimitError.
         progress: Whether a long solve shows a bar, if it runs in a terminal.
         warm_start: The solution of a PDG with the same arcs and nearby weights or tables. It only saves time.
         restarts: Further random starts, when gamma is past the convex range.
         seed: The seed for those starts.
 
+    Returns:
+        A solution to query. Its inconsistency is `math.inf` if zeros or hard beliefs forbid everything.
+
     Raises:
+        ModelError: An argument is not valid, or the PDG holds a comparison, which only `revise` takes.
+        LimitError: The solve would pass `memory_limit`, or has passed `time_limit`.
         ConvergenceError: The tolerance was missed. The error holds the best solution found.
+
+    Example:
+        >>> merged = pb.merge({"clinic": pb.load("examples/clinic.bif"), "registry": pb.load("examples/registry.bif")})
+        >>> round(pb.solve(merged).inconsistency, 4)
+        0.0404
+        >>> round(pb.solve(merged, gamma=1).query("Cancer", {"Smoker": "yes"})["yes"], 2)
+        0.13
     """
     value = checked_gamma(gamma)
     budget = Budget(math.inf if time_limit is None else checked_weight(time_limit, "time_limit", infinite=True))
@@ -141,6 +158,7 @@ def _solve_parts(
 
         budget.on_progress = show
         for part in work.parts:
+            TRACE.info("A part of %d variables and %d cells, by %s", len(part.variables), part.tree.cells, part.route)
             program = feasible_program(part.terms, part.tree, budget)
             if program is None:
                 return None

@@ -6,10 +6,10 @@ import pytest
 import pdg_bridge as pb
 from tests.support import generate
 
-GAMMA, STEP = 0.3, 1e-4
+STEP = 1e-4
 
 
-def nudged(pdg, position, direction=0.0, beta=0.0):
+def nudged(pdg, gamma, position, direction=0.0, beta=0.0):
     """Return the inconsistency with one arc's logits moved along a direction, and its beta raised."""
     moved = pdg.copy()
     arc = pdg.arcs[position]
@@ -25,22 +25,25 @@ def nudged(pdg, position, direction=0.0, beta=0.0):
         table = arc.table * np.exp(direction)
         table /= table.sum(axis=tuple(range(len(arc.given), table.ndim)), keepdims=True)
         moved.add_arc(arc.targets, table, arc.given, alpha=arc.alpha, beta=arc.beta + beta)
-    return pb.solve(moved, GAMMA).inconsistency
+    return pb.solve(moved, gamma).inconsistency
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 3, 9])
-def test_gradients_match_finite_differences(seed):
+@pytest.mark.parametrize("gamma", [0.3, "0+"])
+def test_gradients_match_finite_differences(seed, gamma):
     pdg, rng = generate.small(seed), np.random.default_rng(seed)
     pdg.add_variable("Leaf", range(2))
     pdg.add_arc("Leaf", generate.random_table(rng, pdg, ["X0"], ["Leaf"]), "X0")
     first = pdg.arcs[0]
     pdg.add_arc(first.targets[::-1], generate.random_table(rng, pdg, first.given, first.targets[::-1]), first.given)
-    for position, gradient in enumerate(pb.solve(pdg, GAMMA).gradients()):
+    for position, gradient in enumerate(pb.solve(pdg, gamma).gradients()):
         assert gradient.arc is pdg.arcs[position]
         direction = rng.standard_normal(gradient.arc.table.shape)
-        slope = (nudged(pdg, position, STEP * direction) - nudged(pdg, position, -STEP * direction)) / (2 * STEP)
+        slope = (nudged(pdg, gamma, position, STEP * direction) - nudged(pdg, gamma, position, -STEP * direction)) / (
+            2 * STEP
+        )
         assert np.nansum(gradient.logits * direction) == pytest.approx(slope, abs=1e-6)
-        slope = (nudged(pdg, position, beta=STEP) - nudged(pdg, position, beta=-STEP)) / (2 * STEP)
+        slope = (nudged(pdg, gamma, position, beta=STEP) - nudged(pdg, gamma, position, beta=-STEP)) / (2 * STEP)
         assert gradient.beta == pytest.approx(slope, abs=1e-6)
 
 
