@@ -2,15 +2,20 @@
 
 import dataclasses
 import json
+import math
 import random
 import warnings
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pdg_bridge as pb
 from tests.merging.test_knowledge import site
 from tests.model.test_beliefs import STATES, of_every_kind
+
+FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def whole():
@@ -63,6 +68,19 @@ def test_an_origin_keeps_its_counts_blank_rows_and_description(encoding, tmp_pat
     assert {name: counts.tolist() for name, counts in origin.counts.items()} == model.counts
     assert (origin.blank_rows["Y"].tolist(), origin.description) == ([True, False], "A note")
     assert origin.variables[0].position == (1, 2)
+
+
+def test_version_2_files_still_load():
+    pdg, uniform = pb.load(FIXTURES / "knowledge_v2.pdg.json"), np.full((3, 2, 4, 3, 2), 1 / 144)
+    assert (pdg.oinc(uniform), pdg.sinc(uniform)) == pytest.approx((0.9699944085435731, -math.log(6)))
+    assert (pdg.arcs[1].counts.tolist(), pdg.arcs[3].cases, pdg.arcs[5].between) == ([0, 40, 0], 300, (0.8, 0.9))
+    assert [(each.low, each.high, each.interval) for each in pdg.comparisons] == [(3, 4, None), (2.5, 2.5, (1.6, 3.9))]
+    assert pdg.variables["Stage"].state_labels == ("3", "2", "1", "4")
+    assert pdg._own_variables("wider").variables[1].states == ("c", "b")
+    lake = pb.load(FIXTURES / "network_v2.pdg.json").origin
+    assert lake.variables[0].states == (pd.Interval(0, 3), pd.Interval(3, 6))
+    assert (lake.description, lake.variables[0].position) == ("Made up", (40, 60))
+    assert (lake.counts["Fish"].tolist(), lake.blank_rows["Fish"].tolist()) == ([40, 0], [False, True])
 
 
 def test_any_edit_loads_and_scores_or_is_a_format_error(tmp_path):
