@@ -9,7 +9,7 @@ import tempfile
 from benchmarks.measuring import row, table
 from benchmarks.released import ROOT
 
-REPEATS = 5
+REPEATS = 3
 CHECK = "import sys; from pdg_bridge._cli import main; sys.exit(main())"
 JOBS = {
     "`import pgmpy.models`": ["import pgmpy.models"],

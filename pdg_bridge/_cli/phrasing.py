@@ -48,5 +48,5 @@ _PHRASES = (
 def for_command_line(message: str) -> str:
     """Return a message with its advice reworded. It may have been wrapped at any space."""
     for pattern, replacement in _PHRASES:
-        message = re.sub(pattern.replace(" ", r"\s+"), replacement, message)  # type: ignore[call-overload]
+        message = re.sub(pattern.replace(" ", r"\s+"), replacement, message)
     return message

@@ -61,7 +61,7 @@ def _allowed(arc: Arc, hard: Sequence[Arc]) -> Bools:
     if arc.condition is not None:
         inside = arc.condition.mask(arc.variables)
         if arc.about is None:  # the rows that the condition joins must stay equal
-            allowed = (allowed & inside).any(axis=tuple(range(len(arc.given))), keepdims=True)
+            allowed = np.asarray((allowed & inside).any(axis=tuple(range(len(arc.given))), keepdims=True))
         allowed = np.broadcast_to(allowed & inside, arc.table.shape)
     return allowed.reshape(rows(arc).shape)
 

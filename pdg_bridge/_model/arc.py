@@ -129,7 +129,7 @@ def entries(arc: Arc) -> Entries:
         first = inside.reshape(rows(arc).shape).any(axis=1).argmax()
         cells = inside.reshape(rows(arc).shape)[first]
         of_target, p, _ = row_entries(rows(arc)[first, cells][None])
-        in_row = np.zeros(len(cells), dtype=int)
+        in_row: Ints = np.zeros(len(cells), dtype=int)
         in_row[cells] = of_target
         in_row = in_row.reshape(arc.table.shape[len(arc.given) :])
     else:

@@ -20,7 +20,7 @@ from pdg_bridge._model.outline import SourceOutline, outline_of
 from pdg_bridge._model.overview import overview_html
 from pdg_bridge._model.restating import arc_over, comparison_over
 from pdg_bridge._model.reweighting import count_factor, reweighted, scaled
-from pdg_bridge._model.sharing import unshared_alpha, without
+from pdg_bridge._model.sharing import unshared_alpha, with_belief, without
 from pdg_bridge._model.stored import state_version
 from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable, display_fields, joined
@@ -215,7 +215,7 @@ class PDG:
             <Arc P(Cancer=yes | Age in {middle, old}), alpha=0, beta=1, cases=20>
         """
         options = {"between": between, "cases": cases, "beta": beta, "source": source}
-        self._arcs.append(checked_belief(self._variables, about, probability, given, **options))
+        self._arcs = with_belief(self._arcs, checked_belief(self._variables, about, probability, given, **options))
         return self._arcs[-1]
 
     def compare(

@@ -64,6 +64,13 @@ def share_alpha(arcs: Sequence[Arc], sharing: Collection[int]) -> list[Arc]:
     return shared
 
 
+def with_belief(arcs: Sequence[Arc], belief: Arc) -> list[Arc]:
+    """Return the arcs and one more. A merged table's stand-ins follow the belief, so as not to contradict it."""
+    rivals = {i for i, arc in enumerate(arcs) if arc.targets == belief.targets and arc.own_alpha is not None}
+    has_stand_ins = any(arcs[i].blank is not None and arcs[i].alpha for i in rivals)
+    return share_alpha([*arcs, belief], rivals) if has_stand_ins else [*arcs, belief]
+
+
 def without(arcs: Sequence[Arc], positions: Collection[int]) -> list[Arc]:
     """Return the arcs but for some, with the alpha that those shared given back to their rivals.
 

@@ -28,7 +28,7 @@ def stand_in(arc: Arc, others: Sequence[Arc]) -> Floats:
     speaks = ~blank.all(axis=2, keepdims=True)
     betas = np.array([min(donor.beta, _HARD) or 1.0 for donor in donors])[:, None, None]
     pool = np.full(tables.shape[1:], 1 / tables.shape[2])
-    for weights in (speaks * 1.0, speaks * betas):
+    for weights in (speaks.astype(np.float64), np.where(speaks, betas, 0.0)):
         shares = _normalised(weights, 0, 0.0)
         for _ in range(_ROUNDS):
             own = stated + left * _normalised(pool * rest, 2, 0.0)

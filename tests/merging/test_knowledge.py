@@ -142,6 +142,8 @@ def test_a_blank_row_is_uniform_alone_and_silent_in_a_merge(gamma):
     assert_is(merged, gamma, whole)
     merged.remove_source("whole")
     assert_is(merged, gamma, blank)
+    merged.believe({"Y": 0}, ROWS["a"][0], {"X": "a"})
+    assert_is(merged, gamma, whole)
 
 
 def test_a_stand_in_that_another_source_may_contradict_is_not_quiet():

@@ -180,7 +180,7 @@ def _event_record(event: Event) -> list[dict[str, Any]]:
 
 
 def _flat(table: Floats) -> list[float | None]:
-    entries = table.ravel().tolist()
+    entries: list[Any] = table.ravel().tolist()
     return [None if math.isnan(entry) else entry for entry in entries] if math.isnan(table.sum()) else entries
 
 
