@@ -4,7 +4,6 @@ import math
 import sys
 from typing import Any, NamedTuple
 
-from pdg_bridge import _solution
 from pdg_bridge._cli import commands
 from pdg_bridge._cli.assembly import aligned_networks
 from pdg_bridge._cli.job import Job
@@ -13,7 +12,7 @@ from pdg_bridge._cli.status import Status
 from pdg_bridge._errors import ConvergenceError, ModelError
 from pdg_bridge._exchange.native.syntax import number
 from pdg_bridge._significance import diff, significance
-from pdg_bridge._solution import solve
+from pdg_bridge._solution import bounds, solve
 
 _ROUNDING = 1e-9  # nats, or probability; sources that agree must pass a limit of 0
 _DEFAULT_SIMULATIONS = 199  # the fewest that `significance` chooses
@@ -78,9 +77,7 @@ def _against_threshold(least: float, value: str, threshold: float) -> _Verdict:
 def _bounded(job: Job) -> _Verdict:
     """Bounds that time cut short, with the threshold still between them, are no verdict."""
     threshold = job.arguments.threshold
-    lower, upper = _solution.bounds(
-        job.merged(), job.arguments.gamma, threshold=threshold + _ROUNDING, tolerance=1e-6, **job.limits
-    )
+    lower, upper = bounds(job.merged(), job.arguments.gamma, threshold=threshold + _ROUNDING, **job.limits)
     span = f"from {lower:.6g} to {upper:.6g}"
     if lower <= threshold + _ROUNDING < upper and not upper - lower <= 1e-5 * (1 + abs(lower)):
         raise ConvergenceError(f"The inconsistency is {span}, which does not decide the threshold of {threshold:g}.")
