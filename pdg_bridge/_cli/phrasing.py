@@ -5,6 +5,8 @@ import re
 _NAME = r"""('[^']*'|"[^"]*"|\w+)"""
 _PHRASES = (
     (r"\b([Ss]olve) with gamma=([\d.e+-]*\d)", r"\1 with --gamma \2"),
+    (r"\bAt gamma=1, one pass", "At --gamma 1, one pass"),
+    (r"Use method='newton', or a looser tolerance\.", "A positive --gamma is easier to solve than 0+."),
     (r"\bgamma='0\+'", "--gamma 0+"),
     (r"\b(?:solve's )?(time|memory)_limit(?: in solve)?", r"--\1-limit"),
     (r" or tolerance\b|, give a better order,", ""),
@@ -16,7 +18,7 @@ _PHRASES = (
     (r"\bunion_states keeps", "--union-states keeps"),
     (r"Pass \w+=True \((--[\w-]+) on the command line\)", r"Pass \1"),
     (r"\breport\(\)(?= (?:lists|names|says))", "pdg-bridge check"),
-    (r", which report\(\)\.explain\(evidence\) lists", ""),
+    (r"(?:, which)? report\(\)\.explain\(evidence\) lists(?: them\.?)?", ""),
     (r" The best result is this error's `solution`\.", ""),
     (rf"call revise\(pdg, {_NAME}\)", r"run pdg-bridge revise --host \1"),
     (r"\b([Uu]se) (revise|diff)\b", r"\1 pdg-bridge \2"),
@@ -40,6 +42,7 @@ _PHRASES = (
     (r"\bpass (cases as )?data=", r"pass \1--data"),
     (rf"\bpass weights={_NAME}", r"pass --weights \1, or set weights under [data]"),
     (r"\bsampling_weights=(True|False)", lambda m: f"sampling_weights = {m[1].lower()}, under [data],"),
+    (r"Set missing=(.*?) if it is missing, or missing=", r"Under [data], set missing = \1 if it is missing, or "),
     (r"with `(rename|states)`", r"with `\1` in a --config file"),
     (r"\bmath\.inf\b", "inf"),
 )

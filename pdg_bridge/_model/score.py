@@ -14,6 +14,7 @@ from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable
 
 FEASIBILITY = 1e-9  # a hard arc counts as met when no |mu(s,t) - mu(s) p(t|s)| is larger
+PRECISION = 1e-7  # a hard probability is trusted to this part of itself, which covers rounding to float32
 
 
 def entry_masses(arc: Arc, family: Floats) -> tuple[Floats, Floats, Floats]:
@@ -43,7 +44,7 @@ def oinc(arcs: Sequence[Arc], names: Sequence[Name], joint: Floats) -> float:
     for arc in arcs:
         mass, row_mass, p = entry_masses(arc, marginal(joint, names, arc.variables))
         if arc.is_hard:
-            total += 0.0 if np.abs(mass - row_mass * p).max() <= FEASIBILITY else math.inf
+            total += 0.0 if _is_met(mass, row_mass * p) else math.inf
         elif arc.beta > 0:
             total += arc.beta * max(float(divergence_terms(mass, row_mass, log(p)).sum()), 0.0)
     return total
@@ -59,8 +60,13 @@ def comparison_oinc(comparison: Comparison, names: Sequence[Name], joint: Floats
         return 0.0
     p = _nearest_pair(comparison, mass)
     if comparison.is_hard:
-        return 0.0 if np.abs(mass - totals * p).max() <= FEASIBILITY else math.inf
+        return 0.0 if _is_met(mass, totals * p) else math.inf
     return comparison.beta * max(float(divergence_terms(mass.ravel(), totals.repeat(2), log(p.ravel())).sum()), 0.0)
+
+
+def _is_met(mass: Floats, required: Floats) -> bool:
+    """The margin covers what a solve may move hard probabilities by, to reconcile their rounding."""
+    return bool((np.abs(mass - required) <= FEASIBILITY + 10 * PRECISION * required).all())
 
 
 def _nearest_pair(comparison: Comparison, mass: Floats) -> Floats:
