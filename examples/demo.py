@@ -1,18 +1,30 @@
-"""Merge two small networks that disagree, print the report, and write the compromise. Their numbers are made up."""
+"""Two small networks disagree. Check where, test whether it is noise, and then revise one or merge both.
+
+Their numbers and their sample sizes are made up.
+"""
 
 from pathlib import Path
 
 import pdg_bridge as pb
 
-here = Path(__file__).parent
-merged = pb.merge({"clinic": pb.load(here / "clinic.bif"), "registry": pb.load(here / "registry.bif")})
-solution = pb.solve(merged)
-print(solution.report())
+here, output = Path(__file__).parent, Path("build")
+output.mkdir(exist_ok=True)
+sources = {"clinic": pb.load(here / "clinic.bif"), "registry": pb.load(here / "registry.bif")}
+pdg = pb.merge(sources, cases={"clinic": 1000, "registry": 1000})
 
-print("\nCancer, given a positive X-ray:")
-print(solution.query(["Cancer"], evidence={"Xray": "pos"}))
+print("1. CHECK: where do the sources conflict?\n")
+print(pb.solve(pdg).report())
 
-output = Path("build/merged.bif")
-output.parent.mkdir(exist_ok=True)
-pb.save(solution, output)
-print(f"\nWrote the merged network to {output}")
+print("\n2. TEST: is that more than sampling noise?\n")
+print(pb.significance(pdg, seed=0))
+
+print("\n3. REVISE: keep the clinic's graph, and change its tables.\n")
+revision = pb.revise(pdg, "clinic")
+print(revision.report())
+pb.save(revision, output / "clinic-2.bif")
+
+print("\n4. Or MERGE at gamma = 1: one network over the variables of both. Cancer, given a positive X-ray:\n")
+compromise = pb.solve(pdg, gamma=1)
+print(compromise.query("Cancer", evidence={"Xray": "pos"}))
+pb.save(compromise, output / "merged.bif")
+print(f"\nWrote {output / 'clinic-2.bif'} and {output / 'merged.bif'}")
