@@ -11,6 +11,7 @@ import numpy as np
 
 from pdg_bridge._inference.distribution import Distribution
 from pdg_bridge._inference.findings import Findings
+from pdg_bridge._model.display import printable
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.statement import Statement, zeros
@@ -121,8 +122,14 @@ class ExplainedCompromise(Distribution, ABC):
     def _refusal(self, findings: Findings) -> str:
         if not (reasons := self._reasons(findings.observed, findings.weights)):
             return super()._refusal(findings)
-        more = f"; and {len(reasons) - _NAMED:,} more, which report().explain(evidence) lists" * (len(reasons) > _NAMED)
-        cause, evidence = "; ".join(map(str, reasons[:_NAMED])) + more, findings.describe(self._axes)
+        cause, evidence = "; ".join(map(str, reasons)), findings.describe(self._axes)
+        if len(reasons) > _NAMED:
+            tables = list(dict.fromkeys(printable(self._pdg.arcs[reason.arc]) for reason in reasons))
+            named = "; ".join(tables[:_NAMED]) + f"; and {len(tables) - _NAMED:,} more" * (len(tables) > _NAMED)
+            cause = (
+                f"{len(reasons):,} entries together leave no way for it, in {named}. For one, {reasons[-1]}. "
+                "report().explain(evidence) lists them"
+            )
         kinds = {reason.kind for reason in reasons}
         if kinds == {"zero"}:
             veto = "A zero is a veto: if" if len(self._pdg.sources) > 1 else "If"

@@ -47,7 +47,10 @@ def test_zeros_that_clash_only_around_a_loop_are_found():
     pdg = models.binary("Switch", "A", "B", "C")
     for first, second in ("AB", "BC", "CA"):
         pdg.add_arc(second, [[[0.5, 0.5]] * 2, [[0, 1], [1, 0]]], ["Switch", first], source=first + second)
-    found = pb.solve(pdg, 0.5).report().explain({"Switch": "yes"})
+    solution = pb.solve(pdg, 0.5)
+    with pytest.raises(pb.ImpossibleEvidenceError, match=r"6 entries together .* P\(B \| Switch, A\) from 'AB'; "):
+        solution.query("A", {"Switch": "yes"})
+    found = solution.report().explain({"Switch": "yes"})
     assert sorted(found.source) == ["AB", "AB", "BC", "BC", "CA", "CA"]
 
 
