@@ -57,9 +57,8 @@ class Disagreement(NamedTuple):
         def pick(arrays: Iterable[Any]) -> Any:
             return np.take_along_axis(np.array(list(arrays)), best[None], axis=0)[0]
 
-        ours, theirs = (
-            Bound(pick(c[side].value for c in contrasts), pick(c[side].arc for c in contrasts)) for side in (0, 1)
-        )
+        ours = Bound(pick(c.ours.value for c in contrasts), pick(c.ours.arc for c in contrasts))
+        theirs = Bound(pick(c.theirs.value for c in contrasts), pick(c.theirs.arc for c in contrasts))
         implied = np.array([basis == "network" for _, basis in chosen])[best]
         return Widest(Contrast(ours, theirs, pick(contrast.gap for contrast in contrasts)), implied)
 
@@ -79,7 +78,8 @@ def _disagreement(
     question: Question, joints: Mapping[SourceNetwork, Floats], sources: set[SourceNetwork]
 ) -> Disagreement:
     statement, arc = question.statement, question.statement.arc
-    expected, implied, spoken_for = np.full(len(statement.row_sizes), np.inf), [], set()
+    expected, spoken_for = np.full(len(statement.row_sizes), np.inf), set()
+    implied: list[Opinion] = []
     for network, joint in joints.items():
         mass, row_mass = statement.masses(joint)
         known, row_known = statement.masses(network.knows(arc.variables).astype(np.float64))

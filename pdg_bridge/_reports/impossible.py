@@ -51,7 +51,7 @@ def explanations(solution: Solution, cases: Any) -> list[Explanation]:
             solution._numbers[name] for reason in found for name in (*arcs[reason.arc].variables, *reason.given)
         }
         deciding = [j for j, number in enumerate(columns) if number in involved or not general]
-        alike = (codes[np.ix_(waiting, deciding)] == case[deciding]).all(axis=1)
+        alike = (codes[waiting][:, deciding] == case[deciding]).all(axis=1)
         reasons.update(dict.fromkeys(waiting[alike].tolist(), _explained(None, found)))
         waiting = waiting[~alike]
     return [each._replace(case=labels[row]) for row in impossible.tolist() for each in reasons[row]]

@@ -46,7 +46,7 @@ def blocking_cells(
         if not by_search:
             return bool(_propagated(chosen))
         try:
-            normalise(variables, [(cut.scope, 1.0 - cut.forbidden) for cut in chosen], memory_limit)
+            normalise(variables, [(cut.scope, np.where(cut.forbidden, 0.0, 1.0)) for cut in chosen], memory_limit)
         except ModelError:
             return True
         return any(cut.forbidden.all() for cut in chosen)
@@ -72,7 +72,7 @@ def blocking_cells(
 
 def _propagated(cuts: Sequence[_Cut]) -> list[_Cut]:
     """Strike out states that a ban leaves no room for. If a ban is left with none, return those that took part."""
-    users, possible, used = defaultdict(list), {}, set()
+    users, possible, used = defaultdict(list), {}, set[int]()
     for i, cut in enumerate(cuts):
         for variable, size in zip(cut.scope, cut.forbidden.shape, strict=True):
             users[variable].append(i)
@@ -86,7 +86,7 @@ def _propagated(cuts: Sequence[_Cut]) -> list[_Cut]:
         if not allowed.any():
             return [cuts[j] for j in sorted({i, *used})]
         for axis, variable in enumerate(scope):
-            left = allowed.any(axis=tuple(other for other in range(len(scope)) if other != axis))
+            left = np.asarray(allowed.any(axis=tuple(other for other in range(len(scope)) if other != axis)))
             if (left != possible[variable]).any():
                 possible[variable] = left
                 used.add(i)

@@ -86,9 +86,9 @@ class Question:
         in_row = np.unique(state * len(statement.row_sizes) + statement.row[entry], return_inverse=True)[1]
 
         def outside(values: Floats, group: Ints) -> Floats:
-            return (np.bincount(state, values)[state] - np.bincount(group, values)[group]).round(_DIGITS)
+            return (_sums(state, values)[state] - _sums(group, values)[group]).round(_DIGITS)
 
-        low, high, alone = np.bincount(pair, low), np.bincount(pair, high), np.arange(len(entry))
+        low, high, alone = _sums(pair, low), _sums(pair, high), np.arange(len(entry))
         least = np.maximum(low, (1 - outside(high, alone)).round(_DIGITS))
         most = np.minimum(high, 1 - outside(low, alone))
         row_most, row_least = 1 - outside(low, in_row), 1 - outside(high, in_row)
@@ -174,3 +174,7 @@ def _cell_bounds(rival: Arc, arc: Arc) -> Sequence[Floats]:
         for side in (low, high)
     )
     return low.min(axis=0), high.max(axis=0)
+
+
+def _sums(groups: Ints, values: Floats) -> Floats:
+    return np.bincount(groups, values).astype(np.float64, copy=False)

@@ -74,7 +74,7 @@ def find_ruled_out(
             (tuple(map(numbers.__getitem__, f)), m) for f, m in zip(families, in_reached_rows, strict=True) if m.any()
         ]
     expected, log_all = normalise(axes, allowed, limit)
-    log_kept = normalise(axes, [*allowed, *((scope, 1.0 - mask) for scope, mask in gone)], limit)[1]
+    log_kept = normalise(axes, [*allowed, *((scope, np.where(mask, 0.0, 1.0)) for scope, mask in gone)], limit)[1]
     share = -math.expm1(log_kept - log_all)
     if share < (_CONIC_LEAST_SHARE if conic else _LEAST_SHARE):
         return None

@@ -12,6 +12,7 @@ import pytest
 
 import pdg_bridge as pb
 import pdg_pgmpy
+import pdg_pomegranate
 from tests.support import standard
 
 CASES = pd.DataFrame({"A": [0, 0], "B": [0, 1]})
@@ -46,6 +47,8 @@ def dodging(prior=(0.7, 0.3), **options):
 USES = {
     "save": lambda model, folder: pb.save(model, folder / "merged.bif", names_as_text=True),
     "tables": lambda model, _: pb.to_factor_model(model),
+    "pdg": lambda model, _: pb.to_pdg(model),
+    "predictor": lambda model, _: pdg_pomegranate.Predictor(model).predict([[0, 0, 0]]),
     "markov": lambda model, _: pdg_pgmpy.to_markov_network(model),
     "predict": lambda model, _: model.predict(CASES),
     "posteriors": lambda model, _: model.posteriors(CASES),
