@@ -13,7 +13,7 @@ import numpy as np
 from pdg_bridge._inference.circuit import Circuit, circuit_scopes
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.network import Network
-from pdg_bridge._inference.pruning import Ancestry, connected, sliced
+from pdg_bridge._inference.pruning import Ancestry, sliced
 from pdg_bridge._inference.sizing import can_lay_out, too_large
 from pdg_bridge._inference.witness import Zeros, has_witness, zeros_of
 from pdg_bridge._model.arrays import Floats
@@ -96,7 +96,7 @@ class Engine:
         self.check_memory(8 * math.prod(self.sizes[variable] for variable in scope), scope)
         fixed = self.ancestry.fixed(findings)
         free = tuple(variable for variable in scope if variable not in fixed)
-        factors, reached = connected(self.ancestry.relevant(free, findings), free)
+        factors, reached = self.ancestry.connected(free, findings)
         log_total, values = self._sum(factors, free)
         return None if log_total == -math.inf else self.embed(values, scope, fixed), reached
 

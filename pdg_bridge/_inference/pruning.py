@@ -1,6 +1,7 @@
 """Cutting a network down to the tables that one question needs."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping
+from functools import cached_property
 
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.network import Network
@@ -41,6 +42,32 @@ class Ancestry:
         factors += [((variable,), weights) for variable, weights in findings.weights.items()]
         return [sliced(factor, fixed) for factor in factors] if fixed else factors
 
+    def connected(self, variables: Iterable[int], findings: Findings) -> tuple[list[Factor], set[int]]:
+        """Return those `relevant` factors that a path of unknown variables joins to some, and the variables on them.
+
+        All the other factors are d-separated from `variables`, which must not be known themselves.
+        """
+        reached, fixed, found = set(variables), self.fixed(findings), set()
+        needed, waiting = set(self.above([*reached, *findings.variables])), list(reached)
+        while waiting:
+            for k in self._holding[waiting.pop()]:
+                if k in needed and k not in found:
+                    found.add(k)
+                    new = [v for v in self.factors[k][0] if v not in reached and v not in fixed]
+                    waiting += new
+                    reached.update(new)
+        factors = [sliced(self.factors[k], fixed) for k in sorted(found)]
+        return factors + [((v,), weights) for v, weights in findings.weights.items() if v in reached], reached
+
+    @cached_property
+    def _holding(self) -> list[list[int]]:
+        """For each variable, the positions of the factors that hold it."""
+        holding: list[list[int]] = [[] for _ in self.sizes]
+        for k, (scope, _) in enumerate(self.factors):
+            for variable in scope:
+                holding[variable].append(k)
+        return holding
+
 
 def sliced(factor: Factor, fixed: Mapping[int, int]) -> Factor:
     """Return the part of a factor where some variables have the given states."""
@@ -49,23 +76,3 @@ def sliced(factor: Factor, fixed: Mapping[int, int]) -> Factor:
         return factor
     index = tuple([fixed.get(variable, slice(None)) for variable in scope])
     return tuple([variable for variable in scope if variable not in fixed]), table[(*index, ...)]
-
-
-def connected(factors: Sequence[Factor], variables: Iterable[int]) -> tuple[list[Factor], set[int]]:
-    """Return the factors that a path of shared variables joins to `variables`, and the variables on such paths.
-
-    After pruning and slicing, all other factors are d-separated from `variables`.
-    """
-    holding: dict[int, list[int]] = {}
-    for k, (scope, _) in enumerate(factors):
-        for variable in scope:
-            holding.setdefault(variable, []).append(k)
-    reached, found = set(variables), set()
-    waiting = list(reached)
-    while waiting:
-        for k in holding[waiting.pop()]:
-            if k not in found:
-                found.add(k)
-                waiting += [variable for variable in factors[k][0] if variable not in reached]
-                reached.update(factors[k][0])
-    return [factors[k] for k in sorted(found)], reached

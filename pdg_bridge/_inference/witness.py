@@ -10,7 +10,7 @@ from pdg_bridge._trees.compiled import kernel
 from pdg_bridge._trees.flat import ragged
 from pdg_bridge._trees.tree import Factor
 
-_MOST_CELLS = 1_000_000  # that one search may look at, in a few milliseconds
+_MOST_ROWS = 2_000_000  # that one search may look at, in a few milliseconds
 
 
 class Zeros(NamedTuple):
@@ -21,21 +21,24 @@ class Zeros(NamedTuple):
     users: Ints  # the tables that hold the variable
     first_axis: Ints  # for each table, into `axes`
     axes: Ints
-    first_cell: Ints  # for each table, into `allowed`
-    allowed: Bools
+    first_row: Ints  # for each table, into `first_allowed`. A table with no zero keeps no rows.
+    first_allowed: Ints  # for each row along the last axis, into `allowed`
+    allowed: Ints  # the states of the last axis that the row allows
 
 
 def zeros_of(sizes: Sequence[int], factors: Sequence[Factor]) -> Zeros:
     """Lay out a network's tables for `has_witness`."""
     first_axis, axes = ragged([scope for scope, _ in factors])
+    masks = [table.reshape(-1, table.shape[-1])[: 0 if table.all() else None] > 0 for _, table in factors]
     return Zeros(
         np.cumsum([0, *sizes]),
         np.cumsum([0, *np.bincount(axes)]),
         np.repeat(np.arange(len(factors)), np.diff(first_axis))[np.argsort(axes, kind="stable")],
         first_axis,
         axes,
-        np.cumsum([0, *(table.size for _, table in factors)]),
-        np.concatenate([table.ravel() > 0 for _, table in factors]),
+        np.cumsum([0, *map(len, masks)]),
+        np.concatenate([[0], *(mask.sum(axis=1) for mask in masks)]).cumsum().astype(np.uint64),
+        np.concatenate([mask.nonzero()[1].astype(np.uint32) for mask in masks]),
     )
 
 
@@ -48,7 +51,8 @@ def has_witness(zeros: Zeros, tables: list[int], fixed: Mapping[int, int], weigh
         possible[first[variable] : first[variable + 1]] &= weight > 0
         if not possible[first[variable] : first[variable + 1]].any():
             return False
-    return _search(zeros, np.array(tables, dtype=np.int64), possible)
+    chosen = np.array(tables, dtype=np.int64)
+    return _search(zeros, chosen[zeros.first_row[chosen + 1] > zeros.first_row[chosen]], possible)
 
 
 @kernel
@@ -56,8 +60,14 @@ def _search(zeros: Zeros, tables: Ints, possible: Bools) -> bool:
     """Settle one variable after another. After each choice, strike out the states that a table no longer supports."""
     first_state, first_axis, axes = zeros.first_state, zeros.first_axis, zeros.axes
     idle = np.zeros(len(first_axis) - 1, np.bool_)  # tables that take part, and are not waiting for a look
-    waiting, struck, choices = list(tables), [0][:0], [(0, 0, 0)][:0]
-    supported, position, cells = np.zeros(len(possible), np.bool_), 0, 0
+    waiting, struck, choices = [0][:0], [0][:0], [(0, 0, 0)][:0]
+    for table in tables:  # one whose variables all have a choice of states can wait until some are struck
+        idle[table] = True
+        for variable in axes[first_axis[table] : first_axis[table + 1]]:
+            if idle[table] and possible[first_state[variable] : first_state[variable + 1]].sum() < 2:
+                idle[table] = False
+                waiting.append(table)
+    supported, position, rows = np.zeros(len(possible), np.bool_), 0, 0
     order = [v for table in tables[::-1] for v in axes[first_axis[table] : first_axis[table + 1]][::-1]]
 
     def strike(variable: int, state: int) -> None:
@@ -68,11 +78,11 @@ def _search(zeros: Zeros, tables: Ints, possible: Bools) -> bool:
                 idle[user] = False
                 waiting.append(user)
 
-    while cells < _MOST_CELLS:
+    while rows < _MOST_ROWS:
         if waiting:
             table = waiting.pop()
             looked, consistent = _support(zeros, table, possible, supported)
-            cells += looked
+            rows += looked
             if consistent:
                 for variable in axes[first_axis[table] : first_axis[table + 1]]:
                     for state in range(first_state[variable], first_state[variable + 1]):
@@ -103,25 +113,46 @@ def _search(zeros: Zeros, tables: Ints, possible: Bools) -> bool:
 
 @kernel
 def _support(zeros: Zeros, table: int, possible: Bools, supported: Bools) -> tuple[int, bool]:
-    """Mark the states of the table's allowed cells among the possible ones. Return the cells seen, and if any was."""
+    """Mark the states of the table's allowed cells among the possible ones. Return the rows seen, and if any was."""
     scope = zeros.axes[zeros.first_axis[table] : zeros.first_axis[table + 1]]
     first, end = zeros.first_state[scope], zeros.first_state[scope + 1]
     for axis in range(len(scope)):
         supported[first[axis] : end[axis]] = False
-    states, axis, looked, found = first - 1, 0, 0, False
+    # An odometer runs over the possible states of the outer axes, and `rows[axis]` numbers the states before that axis.
+    # The last axis but one gets a plain loop, whose indices are unsigned so that numba does not check them.
+    inner, own, first_allowed, allowed = (
+        max(len(scope) - 2, 0),
+        np.uint64(first[-1]),
+        zeros.first_allowed,
+        zeros.allowed,
+    )
+    states, rows, axis, looked, found = first - 1, np.zeros(len(scope), np.int64), 0, 0, False
+    width = end[inner] - first[inner] if len(scope) > 1 else 1
     while axis >= 0:
+        if axis == inner:
+            row, state, any_met = (
+                np.uint64(zeros.first_row[table] + rows[inner] * width),
+                np.uint64(first[inner]),
+                False,
+            )
+            for step in range(np.uint64(width)):
+                if possible[state + step] or len(scope) == 1:
+                    met = False
+                    for i in range(first_allowed[row + step], first_allowed[row + step + np.uint64(1)]):
+                        here = possible[own + allowed[i]]
+                        supported[own + allowed[i]] |= here
+                        met |= here
+                    supported[state + step] |= met and len(scope) > 1
+                    any_met |= met
+            for outer in range(inner if any_met else 0):
+                supported[states[outer]] = True
+            found, looked, axis = found or any_met, looked + width, axis - 1
+            continue
         states[axis] += 1
         if states[axis] == end[axis]:
             states[axis] = first[axis] - 1
             axis -= 1
-        elif possible[states[axis]] and axis < len(scope) - 1:
-            axis += 1
         elif possible[states[axis]]:
-            cell, looked = 0, looked + 1
-            for each in range(len(scope)):
-                cell = cell * (end[each] - first[each]) + states[each] - first[each]
-            if zeros.allowed[zeros.first_cell[table] + cell]:
-                found = True
-                for state in states:
-                    supported[state] = True
+            rows[axis + 1] = rows[axis] * (end[axis] - first[axis]) + states[axis] - first[axis]
+            axis += 1
     return looked, found
