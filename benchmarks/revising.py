@@ -1,5 +1,6 @@
 """`revise` beside pyAgrum's EM and beside one calibration, in CPU time on one thread."""
 
+import dataclasses
 import math
 import sys
 
@@ -7,9 +8,9 @@ import numpy as np
 
 import pdg_bridge as pb
 from benchmarks.measuring import quickest, row, run_sections, table, timed, traced
-from tests.support import generate, standard
+from tests.support import standard
 
-WORTH = 100  # cases that the old network counts for, on both sides of a comparison
+WORTH = 100  # cases that the old network counts for
 MISSING = 0.3
 
 
@@ -41,8 +42,11 @@ def questions(network, count, rng, subjects=None):
             )
 
 
-def pyagrum_em(old, cases):
-    """Run pyAgrum's EM from the old network, with that as its prior. Return the result and the iterations run."""
+def pyagrum_em(old, cases, worth=None):
+    """Run pyAgrum's EM from the old network, and return the result and the iterations run.
+
+    The prior is that network, counting for `worth` cases, or else one case in each cell.
+    """
     import pyagrum
 
     start = pyagrum.BayesNet()
@@ -55,7 +59,10 @@ def pyagrum_em(old, cases):
         start.cpt(arc.targets[0]).fillWith((lifted / lifted.sum(axis=-1, keepdims=True)).ravel().tolist())
     learner = pyagrum.BNLearner(cases.fillna("?"), start, ["?"])
     learner.setNumberOfThreads(1)
-    learner.useDirichletPrior(start, WORTH)
+    if worth:
+        learner.useDirichletPrior(start, worth)
+    else:
+        learner.useSmoothingPrior(1.0)
     learner.useEM(1e-4, 0.0)
     learned = learner.learnParameters(start)
     new = pb.PDG()
@@ -67,17 +74,25 @@ def pyagrum_em(old, cases):
     return new, learner.EMnbrIterations()
 
 
+def uninformed(network):
+    """Return a network's graph with uniform tables that count for one case in each cell."""
+    model = pb.to_factor_model(network)
+    factors = tuple(pb.Table(f.axes, np.full(f.values.shape, 1 / f.axes[-1].size)) for f in model.factors)
+    counts = {f.axes[-1].name: np.full(f.values.shape[:-1], float(f.axes[-1].size)) for f in factors}
+    return pb.to_pdg(dataclasses.replace(model, factors=factors, counts=counts))
+
+
 def against_em(count, *more):
     truth = load("alarm")
-    old = generate.perturbed(truth, 0, noise=1.0, dropped=0.0)
+    old = uninformed(truth)
     header = "method", "cases", "passes over them", "seconds", "pyAgrum / this", "log likelihood"
-    table(f"alarm with noise in every table, and {MISSING:.0%} of the values missing.", *header)
+    table(f"alarm's graph with one imaginary case in each cell, and {MISSING:.0%} of the values missing.", *header)
     cases = gappy_cases(truth, count, 0)
     (learned, iterations), theirs = timed(pyagrum_em, old, cases)
     fit = pb.solve(learned).log_probabilities(cases).sum()
     row("pyAgrum's EM", f"{count:,}", iterations, theirs, 1.0, f"{fit:,.2f}")
     for cases in (gappy_cases(truth, each, 0) for each in (count, *more)):
-        revision, ours = quickest(2, lambda cases=cases: pb.revise(old, data=cases, cases=WORTH))
+        revision, ours = quickest(2, lambda cases=cases: pb.revise(old, data=cases))
         fit = revision.log_probabilities(cases).sum()
         row("revise", f"{len(cases):,}", revision.gradient_count, ours, theirs / ours, f"{fit:,.2f}")
 

@@ -56,7 +56,7 @@ if __name__ == "__main__":
     table("KL divergence from the truth, in nats, for one seed.", *header)
     for name in NETWORKS:
         truth, old, believed, cases = trial(name, 0)
-        by_em = divergence(truth, pyagrum_em(old, cases)[0])
+        by_em = divergence(truth, pyagrum_em(old, cases, WORTH)[0])
         row(name, *(f"{kl:.4f}" for kl in (divergence(truth, old), by_em, *revised(truth, old, believed, cases))))
     table("The mean of five seeds, without pyAgrum.", *header[:2], *header[3:])
     for name in NETWORKS:

@@ -120,7 +120,7 @@ class FamilyCounter:
         missing = np.ones(len(self._sizes))
         missing[list(columns)] = (codes[:: 1 + len(codes) // 256] < 0).mean(axis=0)
         complete = range(len(columns)) if codes.min(initial=0) >= 0 else np.flatnonzero(codes.min(axis=0) >= 0)
-        tree, families = self._plan(frozenset(columns[j] for j in complete))
+        tree, families = self._plan(frozenset(columns[int(j)] for j in complete))
         share, states = missing.tolist(), (1 + missing * (np.array(self._sizes) - 1)).tolist()
         single = _LOOK_UP * len(self._families) + sum(
             share[own] * (_BUCKET + _BUCKET_CELL * self._sizes[own] * math.prod([states[v] for v in separator]))

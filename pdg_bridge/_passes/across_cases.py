@@ -50,7 +50,7 @@ def block_tree(tree: CliqueTree, families: Sequence[Scope]) -> BlockTree:
             block = np.empty((*tree.shape(clique), len(inputs)), dtype=np.int64)
             for j, i in enumerate(inputs):
                 positions = np.arange(starts[i], starts[i + 1]).reshape(tree.shape(scopes[i]))
-                block[..., j] = spread(scopes[i], positions, clique)  # type: ignore[arg-type]
+                block[..., j] = spread(scopes[i], positions, clique)
             blocks.append(block.ravel())
         return starts, np.cumsum([0, *map(len, blocks)]), np.concatenate(blocks)
 

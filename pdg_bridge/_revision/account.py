@@ -123,19 +123,16 @@ def carried_cases(objective: Objective, fit: Fit) -> Floats:
     host = objective.host
     cases = host.row_cases.copy()
     gained = host.row_sums(fit.point.counts) + objective.indirect_cases
-    wanted = []
+    engine = host.engine_under(fit.point.tables)
     for statement in objective.statements:
         if statement.kind == "belief" and not statement.is_hard and isinstance(statement.origin, Arc):
             scope, of_cell, _ = statement.views[0]
-            inside = (of_cell >= 0).reshape([host.sizes[v] for v in scope])
-            for axis in range(len(scope)):  # leave out the variables that the condition does not restrict
-                if (inside == inside.take([0], axis)).all():
-                    inside = inside.take([0], axis)
-            condition = {v: inside.any(tuple(np.delete(range(len(scope)), i))) for i, v in enumerate(scope)}
-            weights = {v: allowed.astype(np.float64) for v, allowed in condition.items() if len(allowed) > 1}
-            wanted += [(v, weights, statement.cases[0]) for v in host.scope(statement.origin.targets)]
-    for v, weights, count in wanted:
-        gained[host.rows(v)] += count * joints(host.engine, [host.families[v][:-1]], weights)[0].ravel()
+            inside = np.unravel_index(np.flatnonzero(of_cell >= 0), [host.sizes[v] for v in scope])
+            allowed = {v: np.isin(np.arange(host.sizes[v]), states) for v, states in zip(scope, inside, strict=True)}
+            condition = {v: states.astype(np.float64) for v, states in allowed.items() if not states.all()}
+            for v in host.scope(statement.origin.targets):
+                (shares,) = joints(engine, [host.families[v][:-1]], condition)
+                gained[host.rows(v)] += statement.cases[0] * shares.ravel()
     for v in objective.tables:
         cases[host.rows(v)] = np.maximum(gained[host.rows(v)], cases[host.rows(v)])
     return cases

@@ -74,7 +74,7 @@ class Conditionals:
 
     def row_totals(self, values: Floats) -> Floats:
         """Return, for each entry, the sum of some values over its row."""
-        return np.bincount(self.row_of, values)[self.row_of]
+        return np.bincount(self.row_of, values).astype(np.float64, copy=False)[self.row_of]
 
 
 class Reading:

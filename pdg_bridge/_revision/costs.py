@@ -64,7 +64,7 @@ class Costs:
         for number, (statement, at) in enumerate(zip(statements, conditionals.starts.tolist(), strict=False)):
             self._add(number, statement, at)
         self.hard, self.published = _contrasts(self._hard, len(possible)), _contrasts(self._published, len(possible))
-        errors = [statements[number].origin.standard_error for number in self.published.statement]  # type: ignore[union-attr]
+        errors = [statements[number].origin.standard_error for number in self.published.statement]
         self._precisions = np.array(errors, dtype=np.float64) ** -2
         self._first_entries = conditionals.starts[self.published.statement]
         self.counts = self._cases * self._p  # the cases in each entry of the soft tables and single probabilities

@@ -1,7 +1,7 @@
 """The host: the source whose graph a revision keeps, with all its tables laid end to end."""
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -92,6 +92,11 @@ class Host:
         """Return some variables with all their ancestors, in order of number. No other table bears on them."""
         return sorted(self.network.conditionals[k].targets[0] for k in self.engine.ancestry.above(variables))
 
+    def engine_under(self, tables: Floats) -> Engine:
+        """Return an engine for the host's graph with other tables."""
+        new = tuple(old._replace(table=self.table(tables, old.targets[0])) for old in self.network.conditionals)
+        return Engine(Network(self.variables, new), self.memory_limit)
+
     def locate(self, entry: int) -> tuple[Name, Name, dict[Name, Name]]:
         """Return an entry's variable, its state, and the states of its parents."""
         v = int(np.searchsorted(self.starts, entry, side="right")) - 1
@@ -151,6 +156,8 @@ class Host:
 
 def choose_host(pdg: PDG, host: Name) -> Name:
     """Check the name of the host. If none is given, it is the one source that has tables."""
+    if not isinstance(host, Hashable):
+        raise ModelError(f"The host must be the name of a source, not a {type(host).__name__}. Pass cases as data=.")
     networks = dict.fromkeys(arc.source for arc in pdg.arcs if is_table(arc))
     if is_known(host, networks):
         return host

@@ -56,11 +56,12 @@ def read_knowledge(pdg: PDG, host: Host, cases: Mapping[Name, float]) -> Knowled
     return found
 
 
-def no_network_count(source: Name) -> ModelError:
+def no_network_count(source: Name, *, is_host: bool = False) -> ModelError:
     """Return the error for a network that is neither hard nor counted."""
+    example = "1000" if is_host else f"{{{source!r}: 1000}}"
     return ModelError(
         f"{'The network' if source is None else f'The source {source!r}'} does not say how many cases it is worth, so "
-        f"it cannot be weighed against the rest. Pass cases={{{source!r}: 1000}}, say, to revise."
+        f"it cannot be weighed against the rest. Pass cases={example}, say, to revise."
     )
 
 

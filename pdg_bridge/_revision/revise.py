@@ -99,7 +99,7 @@ def revise(
     network = Host(pdg, source, worth.get(source), freeze, memory)
     statements, notes = read_knowledge(pdg, network, worth)
     if not network.has_count and (data is not None or not all(statement.is_hard for statement in statements)):
-        raise no_network_count(source)
+        raise no_network_count(source, is_host=True)
 
     start, authors = with_hard_zeros(network, starting_tables(network), statements)
     likelihood = (
@@ -130,7 +130,7 @@ def _revision(
     moved = np.logical_or.reduceat(np.abs(tables - host.before) > _ROUNDING * host.before, host.row_starts)
     network = host.revised(np.where(moved[host.row_of], tables, host.before), account.carried_cases(objective, found))
     changes, influences = account.changed_rows(objective, found, authors)
-    records = {
+    records: dict[str, list[Any]] = {
         "changes": changes,
         "influences": influences,
         "statements": account.statement_fits(objective, found),

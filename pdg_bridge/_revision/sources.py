@@ -82,7 +82,7 @@ def _without_coarse_parent(arc: Arc, link: Arc) -> Arc:
     coarse = link.targets[0]
 
     def taken(values: Floats, axes: tuple[Name, ...]) -> Floats:
-        chosen = spread(link.given, filled(link).argmax(axis=1), axes)  # type: ignore[arg-type]
+        chosen = spread(link.given, filled(link).argmax(axis=1), axes)
         return np.take_along_axis(values, chosen, axes.index(coarse)).squeeze(axes.index(coarse))  # type: ignore[arg-type]
 
     return replace(

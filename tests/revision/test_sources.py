@@ -81,6 +81,9 @@ def test_a_state_that_the_host_never_saw():
     assert revision.variables["X"].states == ("b", "a", "c")
     assert_tables(revision, {"X": [0.45, 0.45, 0.1], "Y": [*ROWS, [90.5 / 101, 10.5 / 101]]}, 2e-6)
     assert_tables(pb.revise(pdg, "large"), {arc.targets[0]: arc.table for arc in large.arcs}, 1e-7)
+    pdg.believe({"Y": 0}, 0.5, given={"X": "c"}, cases=99, source="expert")
+    revision = pb.revise(pdg, "small")
+    assert (tables(revision)["Y"][2, 0], counts(revision)["Y"][2]) == pytest.approx((0.7, 200))
 
 
 def test_the_revised_network_looks_like_the_host(tmp_path):
@@ -160,6 +163,7 @@ def with_belief(**options):
         (pb.merge({"a": pair(), "b": pair()}), {"host": "a", "cases": 10}, "'b' does not say how many cases"),
         (pair() + pair(), {}, "two tables for 'A'"),
         (network(("A", "B", ROWS), ("B", "A", ROWS)), {}, "cycle"),
+        (pair(), {"host": pd.DataFrame({"A": [0]})}, "as data="),
         (pb.PDG(), {}, "no network"),
         (pair(), {"cases": -1}, "above 0"),
         (pair(), {"cases": {"nobody": 1}}, "no source 'nobody'"),
