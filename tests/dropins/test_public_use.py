@@ -4,11 +4,13 @@ import ast
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pdg_bridge as pb
 import pdg_pgmpy
 import pdg_pomegranate
+import pdg_pyagrum
 
 ROOT = Path(__file__).parents[2]
 FILES = sorted((ROOT / "adapters").rglob("*.py"))
@@ -57,3 +59,29 @@ def test_a_pickle_is_versioned_and_keeps_what_the_user_added(kind):
     assert not [key for key in made.__getstate__() if key.startswith("_")]
     with pytest.raises(pb.FormatError, match="later release"):
         opened.__setstate__(made.__getstate__() | {"version": 2})
+
+
+@pytest.fixture(scope="module")
+def revision():
+    """Of 100 cases, 30 smoke. 100 more, of whom 50 smoke, make that 0.4."""
+    pdg = pb.merge({"clinic": pb.load(ROOT / "examples" / "clinic.bif")}, cases={"clinic": 100})
+    pdg.believe({"Smoker": "yes"}, 0.5, cases=100, source="survey")
+    return pb.revise(pdg, "clinic")
+
+
+@pytest.mark.parametrize("kind", CLASSES)
+def test_every_drop_in_takes_a_revision(kind, revision):
+    for made in (kind(revision), pickle.loads(pickle.dumps(kind(revision)))):
+        if kind is pdg_pomegranate.Predictor:
+            assert made.predict_proba(np.ma.masked_all((1, 4)))[0][0, 0].item() == pytest.approx(0.4, abs=1e-5)
+        else:
+            assert made.query(["Smoker"]).values[0] == pytest.approx(0.4, abs=1e-5)
+            assert set(made.model.edges) == set(pb.to_factor_model(revision).edges)
+
+
+@pytest.mark.parametrize("package", [pdg_pgmpy, pdg_pomegranate, pdg_pyagrum], ids=lambda package: package.__name__)
+def test_every_export_takes_a_revision(package, revision):
+    for name in package.__all__:
+        if name.startswith("to_"):
+            back = pb.to_solution(getattr(package, name)(revision))
+            assert back.query([0 if package is pdg_pomegranate else "Smoker"]).values[0] == pytest.approx(0.4, abs=1e-5)
