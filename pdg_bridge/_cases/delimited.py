@@ -42,6 +42,7 @@ def read_delimited(path: PathLike, headings: Headings) -> tuple[list[str], "pd.D
             rows.index = pd.RangeIndex(start + 1, start + 1 + len(rows))
         else:
             lines = [distinct[i] for i in which]
+            types += ["category"] * len(header)  # a row that spans lines can be wider than any one of them
             rows = _with_line_breaks(_marked_rows(lines, separator, types), lines, start, separator, path)
     except pd.errors.ParserError as error:
         row = re.search(r"inside string starting at row (\d+)", str(error))

@@ -124,6 +124,11 @@ def test_awkward_cells_and_their_lines_are_as_the_standard_writer_put_them(tmp_p
     assert dict(zip(sheet.index, map(list, zip(*sheet.columns.values(), strict=True)), strict=True)) == expected
 
 
+def test_empty_cells_may_trail_a_cell_that_spans_lines(model, tmp_path):
+    (tmp_path / "a.csv").write_text('Oven,Trays,Note\nNone,1,"a\nb",,,\n')
+    assert pb.from_data(tmp_path / "a.csv", model).arcs[0].counts == 1
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
