@@ -76,7 +76,11 @@ class Testimony(NamedTuple):
 
 def read_claims(pdg: PDG, cases: Mapping[Name, float], has_data: bool, memory_limit: int) -> Testimony:
     """Return what the sources say. `cases` overrides their counts. A statement whose beta is 0 says nothing."""
-    statements = [_recounted(s, cases) for s in (*pdg.arcs, *pdg.comparisons) if s.beta]
+    counted: dict[Name, float] = defaultdict(float)
+    for arc in pdg.arcs:
+        counted[arc.source] = max(counted[arc.source], 0.0 if arc.counts is None else arc.counts.sum())
+    stated: list[Arc | Comparison] = [*pdg.arcs, *pdg.comparisons]
+    statements = [_recounted(s, cases.get(s.source), counted[s.source]) for s in stated if s.beta]
     uncounted = [s for s in statements if not _has_count(s)]
     has_data = has_data or any(isinstance(s, Arc) and s.counts is not None for s in statements)
     if lacking := list(dict.fromkeys(s.source for s in uncounted if not (has_data and _is_network_table(s)))):
@@ -98,14 +102,14 @@ def table_claim(statement: Arc | Comparison, given: Scope, targets: Scope, sizes
     return Claim(statement, "data", given, targets, cells, cells, np.full(rows, width), p, np.zeros(rows), 0.0, True)
 
 
-def _recounted(statement: Arc | Comparison, cases: Mapping[Name, float]) -> Arc | Comparison:
-    if statement.source not in cases:
+def _recounted(statement: Arc | Comparison, count: float | None, counted: float) -> Arc | Comparison:
+    """Make a statement's source worth `count`. Its largest counted table now holds `counted` cases."""
+    if count is None:
         return statement
-    count = cases[statement.source]
     if count == math.inf:
         return replace(statement, beta=math.inf)
-    if isinstance(statement, Arc) and statement.counts is not None and statement.counts.any():
-        return replace(statement, counts=statement.counts * (count / statement.counts.sum()))
+    if isinstance(statement, Arc) and statement.counts is not None and counted:
+        return replace(statement, counts=statement.counts * (count / counted))
     return replace(statement, cases=count)
 
 

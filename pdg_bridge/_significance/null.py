@@ -66,7 +66,7 @@ class NullModel:
             (rows := np.flatnonzero(ledger.row_sizes == width), ledger.row_starts[rows, None] + np.arange(width))
             for width in np.unique(ledger.row_sizes)
         ]
-        has_core = bool(self.pool and self.pool.core_cells)
+        has_core = bool(self.pool and self.pool.work)
         # Where each variable has one table, complete cases can be drawn a row at a time, given the rows' real totals.
         self._draws_cases = bool(self.data and (has_core or self.data.sample.is_survey or not self.data.is_complete))
         self.is_closed_form = not has_core and not self._draws_cases

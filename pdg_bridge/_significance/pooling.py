@@ -23,6 +23,7 @@ from pdg_bridge._significance.ledger import Ledger, Tally, deviances
 from pdg_bridge._trees.tree import clique_tree
 
 _LEAST_MASS = 1e-200  # keeps quotients of masses finite
+_CELLS_PER_BOUND = 200  # a range or a comparison takes about as long as this many cells
 _CURVATURE_DRAWS = 24  # estimate each logit's curvature to about 30%, which is enough to scale it
 _LEAST_CURVATURE = 0.5  # in cases: about what one case adds to a cell that had none
 
@@ -44,15 +45,17 @@ class Pool:
 
     def __init__(self, ledger: Ledger, variables: Sequence[Variable], memory_limit: int) -> None:
         self._ledger, self._sizes = ledger, [variable.size for variable in variables]
-        self._peeled, self.in_core = _peel(ledger.claims)
-        self._core_entries = np.repeat(self.in_core, [len(claim.p) for claim in ledger.claims])
-        core = [claim for claim, inside in zip(ledger.claims, self.in_core, strict=True) if inside]
+        self._peeled, in_core = _peel(ledger.claims)
+        self._core_entries = np.repeat(in_core, [len(claim.p) for claim in ledger.claims])
+        core = [claim for claim, inside in zip(ledger.claims, in_core, strict=True) if inside]
         self._core = _Core(Ledger(core, self._sizes), variables, memory_limit) if core else None
 
     @property
-    def core_cells(self) -> int:
-        """The size of the core's clique tree."""
-        return self._core.cells if self._core else 0
+    def work(self) -> int:
+        """The cost of a step of the fit, in cells. It is 0 if there is no core."""
+        if not self._core:
+            return 0
+        return self._core.cells + int(self._core_entries.sum()) + _CELLS_PER_BOUND * len(self._ledger.bounded)
 
     def settle(self, tally: Tally) -> list[Conditional]:
         """Fit the real sample, and return the population's tables with parents first. Later fits start from here."""

@@ -30,7 +30,7 @@ from pdg_bridge._significance.suspects import Outcome, ranked_suspects
 _SIMULATIONS, _CLOSED_FORM_SIMULATIONS, _LEAST_SIMULATIONS = 199, 999, 19
 _MOST_CASES = 1e15  # past this, a float no longer counts single cases
 _TASKS = 50  # the simulations are split into this many, each with a seed of its own, whatever the number of workers
-_CHEAP_ENTRIES, _CHEAP_CORE, _CHEAP_BOUNDED = 10_000, 2_000, 5  # a test within all three takes a second or two
+_CHEAP_ENTRIES, _CHEAP_FIT = 10_000, 1_500  # a test of so many entries, or a fit of so many cells, takes about 2 s
 _CHEAP_MEMORY = 10**8
 
 
@@ -116,7 +116,7 @@ def significance_if_cheap(pdg: PDG) -> Significance | None:
     try:
         testimony = read_claims(pdg, {}, False, _CHEAP_MEMORY)
         paired, models = _null_models(pdg, testimony, None, _CHEAP_MEMORY)
-        if any(m.pool and (m.pool.core_cells > _CHEAP_CORE or len(m.ledger.bounded) > _CHEAP_BOUNDED) for m in models):
+        if any(model.pool and model.pool.work > _CHEAP_FIT for model in models):
             return None
         return _test(pdg, testimony, paired, models, [], None, 0, 1, False, _CHEAP_MEMORY)
     except PDGError:
