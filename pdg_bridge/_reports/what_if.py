@@ -185,7 +185,8 @@ def _without(pdg: PDG, source: Name) -> PDG:
 
 
 def _mentioned(pdg: PDG) -> set[Name]:
-    return {name for statement in (*pdg.arcs, *pdg.comparisons) for name in statement.variables}
+    scopes = [arc.variables for arc in pdg.arcs] + [comparison.variables for comparison in pdg.comparisons]
+    return {name for scope in scopes for name in scope}
 
 
 def _order_for(pdg: PDG, order: Sequence[Name] | None) -> list[Name] | None:

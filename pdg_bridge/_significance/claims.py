@@ -174,7 +174,8 @@ class _Reader:
 
         given, targets = self._scope(arc.given), self._scope(arc.targets)
         axes = [*np.argsort(given), *range(len(given), arc.table.ndim)]
-        of_cell, row_of_cell = (a.reshape(arc.table.shape).transpose(axes).ravel() for a in (of_cell, row_of_cell))
+        order = np.arange(arc.table.size).reshape(arc.table.shape).transpose(axes).ravel()
+        of_cell, row_of_cell = of_cell[order], row_of_cell[order]
         whole = table_claim(arc, tuple(sorted(given)), targets, self._sizes)
         stated = row_sizes[row_of_cell] > 1
         if arc.condition is None and (row_sizes[row_sizes > 1] == width).all():
@@ -182,8 +183,10 @@ class _Reader:
             return replace(whole, basis=basis, p=p, cases=cases[row_of_cell[::width]], worth=worth)
         kept = np.repeat(row_sizes > 1, row_sizes)
         links = np.flatnonzero(stated), (np.cumsum(kept) - 1)[of_cell[stated]]
-        rows = row_sizes[row_sizes > 1], p[kept], cases[row_sizes > 1]
-        return Claim(arc, basis, whole.given, targets, *links, *rows, worth, limits=arc.between)
+        live = row_sizes > 1
+        return Claim(
+            arc, basis, whole.given, targets, *links, row_sizes[live], p[kept], cases[live], worth, limits=arc.between
+        )
 
     def _comparison_claim(self, comparison: Comparison) -> Claim:
         """Read a comparison as two rows, [about, not about] in each group."""

@@ -51,10 +51,10 @@ class CaseCounter:
         column_sizes = [sizes[v] for v in sample.columns]
         self.rules = [] if self.is_complete else gap_rules(sample.codes, self._units, column_sizes)
         self._tables: list[Conditional] = []
-        gaps = np.zeros_like(sample.codes, dtype=bool) if self.rules else sample.codes < 0
-        self._gaps, units = (
-            (gaps, self._units) if sample.is_survey else distinct_cases(gaps.view(np.int8), self._units)[:2]
-        )
+        self._gaps: Ints = ((sample.codes < 0) & (not self.rules)).astype(np.int8)  # the patterns that draws copy
+        units = self._units
+        if not sample.is_survey:
+            self._gaps, units, _ = distinct_cases(self._gaps, units)
         self._gap_counts = np.diff(np.rint(np.cumsum(units)), prepend=0).astype(np.int64)
 
     def use(self, tables: Sequence[Conditional]) -> None:

@@ -139,7 +139,7 @@ class Diff:
         self._marginals = tuple(MarginalGap(**row) for row in state["marginals"])
 
     def _records(self) -> dict[str, Any]:
-        parts = {"changes": self._changes, "rows": self._rows, "marginals": self._marginals}
+        parts: dict[str, Any] = {"changes": self._changes, "rows": self._rows, "marginals": self._marginals}
         return {key: [row._asdict() for row in rows] for key, rows in parts.items()}
 
     def _sentences(self) -> list[str]:
@@ -150,7 +150,8 @@ class Diff:
         structure = f"The structure changed: {listed}." if kinds else "The variables, states and arrows are the same."
         if not self.largest_gap:
             return [structure, "No probability that both models give has changed."]
-        worst = max([*self._rows[:1], *self._marginals[:1]], key=lambda found: round(found.gap, 12))
+        largest: list[RowGap | MarginalGap] = [*self._rows[:1], *self._marginals[:1]]
+        worst = max(largest, key=lambda found: round(found.gap, 12))
         return [
             f"The largest gap is {worst.gap:.3g}: {_entry(worst)} went from {probability(worst.old)} to "
             f"{probability(worst.new)}.",

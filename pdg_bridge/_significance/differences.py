@@ -135,7 +135,7 @@ def _row_gaps(before: _Version, after: _Version, shared: dict[Name, Variable]) -
             np.divide(joint, mass, out=np.zeros(joint.shape), where=mass > 0) if table is None else table
             for joint, mass, table in zip(joints, masses, own[family], strict=True)
         )
-        gaps = np.abs(first - second) * (first.any(axis=-1) & second.any(axis=-1))[..., None]  # rows that both have
+        gaps = np.abs(first - second) * np.sign(first.sum(axis=-1) * second.sum(axis=-1))[..., None]  # rows in both
         *parents, child = (shared[name] for name in family)
         states, commoner = gaps.round(12).argmax(axis=-1), np.maximum(*masses)[..., 0]
         for row in map(tuple, np.argwhere(gaps.max(axis=-1) > _ROUNDING)):

@@ -82,4 +82,5 @@ def _whole(arc: Arc) -> Floats:
     if arc.blank is None:
         return arc.table
     blank = arc.blank.reshape(rows(arc).shape)
-    return completed(arc, np.broadcast_to(blank.all(axis=1, keepdims=True) / blank.shape[1], blank.shape)).table
+    stand_in = np.broadcast_to(blank.all(axis=1, keepdims=True) / np.size(blank, 1), blank.shape)
+    return completed(arc, stand_in).table

@@ -135,7 +135,7 @@ class NullModel:
         """Work out what simulations from a population need: each row's probabilities, and its number of cases."""
         ledger = self.ledger
         own = {(tuple(sorted(table.given)), table.targets): table for table in tables}
-        known = {claim.scope: own[claim.question] for claim in ledger.claims if claim.question in own}  # type: ignore[index]
+        known = {claim.scope: own[claim.question] for claim in ledger.claims if claim.question in own}
         summed = [c.scope for c in ledger.claims if c.basis == "fitted" or c.question not in own]
         summed = list(dict.fromkeys(summed))
         masses, values = np.zeros(ledger.cells), np.zeros(ledger.cells)

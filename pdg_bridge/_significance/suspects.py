@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.arrays import Floats
@@ -28,7 +29,7 @@ class Outcome(NamedTuple):
     pairing: Pairing
     model: NullModel
     real: Observation
-    deviances: Floats  # a row for the real sample, and then one for each simulation
+    deviances: NDArray[np.float32]  # a row for the real sample, and then one for each simulation
 
 
 def ranked_suspects(outcomes: Sequence[Outcome], variables: Sequence[Variable]) -> list[Suspect]:
