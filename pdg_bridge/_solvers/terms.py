@@ -10,9 +10,8 @@ import numpy as np
 from pdg_bridge._model.arc import Arc, Entries, entries, row_entries
 from pdg_bridge._model.arrays import Floats, log, marginal
 from pdg_bridge._model.names import Name
-from pdg_bridge._model.score import FEASIBILITY
+from pdg_bridge._model.score import FEASIBILITY, PRECISION
 
-PRECISION = 1e-7
 
 _SAME_TABLE = 1e-13  # relative difference that rounding explains
 NEAR_ONE = 1e-6  # the log of a sum that is this near 1 would keep too few digits
