@@ -12,7 +12,6 @@ from pdg_bridge._model.arrays import Floats, log, marginal
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.score import FEASIBILITY, PRECISION
 
-
 _SAME_TABLE = 1e-13  # relative difference that rounding explains
 NEAR_ONE = 1e-6  # the log of a sum that is this near 1 would keep too few digits
 
