@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from pdg_bridge._errors import LimitError, ModelError
-from pdg_bridge._limits import format_bytes
+from pdg_bridge._limits import MEMORY_LIMIT, format_bytes
 from pdg_bridge._model.arc import Arc
 from pdg_bridge._model.names import Name, listing, suggestion, variable_names
 from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.weights import Gamma, checked_gamma
-from pdg_bridge._passes.choice import MAX_CELLS
+from pdg_bridge._passes.footprint import MAX_CELLS
+from pdg_bridge._solvers.memory import Memory, memory_of
 from pdg_bridge._solvers.parts import ROUTES, Part, Route, Scopes, split
 from pdg_bridge._solvers.program import weight_sign
 from pdg_bridge._solvers.reduction import Reduction, reduce
@@ -26,13 +27,33 @@ _ROUTE_NAMES = {
     "cccp": "the convex-concave procedure, which may not find the global optimum",
 }
 _ARCS_NAMED = 6
+_WORTH_COUNTING = 100_000_000  # bytes; a smaller plan is close enough without
 _FEW_STATES = 3  # merging any of so few would change the model more than its size
 _MOST_SPREAD = 1e15  # between the weights of one part; the smallest would be lost in rounding the largest
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The route and the size of a solve. Only the core is solved; peeled arcs are met exactly and cost nothing."""
+    """The route and the size of a solve. Only the core is solved; peeled arcs are met exactly and cost nothing.
+
+    Args:
+        method: The route: "bp", "newton", "conic" or "cccp".
+        variables: The number of variables in the PDG.
+        arcs: The number of its arcs.
+        core_variables: The number of variables that are left to solve.
+        core_arcs: The number of arcs that are.
+        components: The connected components of the core.
+        cliques: The cliques of their trees, one for each variable.
+        cells: The joint states in all the cliques, before zeros remove any.
+        largest_clique: The variables of the clique with the most cells.
+        memory: The most bytes that the solve will add to the process. A part of it may be room to go faster, which a
+            tight `memory_limit` gives up.
+        complete: False if planning stopped at a hopelessly large clique. The sizes are then lower bounds.
+
+    Example:
+        >>> pb.plan(pb.load("examples/clinic.bif")).core_arcs  # one network agrees with itself
+        0
+    """
 
     method: Route
     variables: int
@@ -41,10 +62,10 @@ class Plan:
     core_arcs: int
     components: int
     cliques: int
-    cells: int  # joint states in all the cliques, before zeros remove any
+    cells: int
     largest_clique: tuple[Name, ...]
-    memory: int  # bytes, estimated from above
-    complete: bool  # False if planning stopped at a hopelessly large clique; the sizes are then lower bounds
+    memory: int
+    complete: bool
 
     def __str__(self) -> str:
         at_least = "" if self.complete else "at least "
@@ -66,12 +87,42 @@ class Work(NamedTuple):
     plan: Plan
     reduction: Reduction
     parts: list[Part]
-    least_memory: int  # bytes; the rest of the plan's memory is for factorisations, which only save time
+    gamma: float
+    memory: Memory
+    check_time: Callable[[], None]
+
+    def counted(self, memory_limit: float) -> "Work":
+        """Return the work with a closer plan of its memory, if a count of the cells that zeros leave is affordable."""
+        if not 0 < self.memory.counting <= memory_limit:
+            return self
+        memory = memory_of(self.parts, self.gamma, self.check_time)
+        return self._replace(plan=replace(self.plan, memory=memory.least + memory.factorising), memory=memory)
 
 
 def plan(pdg: PDG, gamma: Gamma = "0+", *, method: str = "auto", order: Iterable[Name] | None = None) -> Plan:
-    """Return the route and the size of `solve` with the same arguments. Print it to read it."""
-    return prepare(pdg, checked_gamma(gamma), method, order, {}).plan
+    """Return the route and the size of `solve` with the same arguments. Print it to read it.
+
+    If the cliques are large and the tables have zeros, this makes one pass to count the cells that are left.
+
+    Args:
+        pdg: The PDG to solve.
+        gamma: The weight of the dependences, or "0+".
+        method: "auto", "newton" or "conic", as for `solve`.
+        order: An elimination order, with at least the variables of the core.
+
+    Returns:
+        The plan.
+
+    Raises:
+        ModelError: `solve` would refuse these arguments.
+
+    Example:
+        >>> merged = pb.merge({"clinic": pb.load("examples/clinic.bif"), "registry": pb.load("examples/registry.bif")})
+        >>> pb.plan(merged).method
+        'newton'
+    """
+    work = prepare(pdg, checked_gamma(gamma), method, order, {})
+    return (work.counted(MEMORY_LIMIT) if work.plan.memory > _WORTH_COUNTING else work).plan
 
 
 def prepare(
@@ -121,9 +172,7 @@ def prepare(
     )
     widest = max(parts, key=lambda part: max(part.tree.clique_cells), default=None)
     cells = sum(part.tree.cells for part in parts)
-    memories = [part.memory() for part in parts]
-    results = sum(memory.result for memory in memories)
-    least_memory = results + max((memory.working for memory in memories), default=0)
+    memory = memory_of(parts, gamma)
     summary = Plan(
         method=max((part.route for part in parts), key=ROUTES.index, default="bp"),
         variables=len(names),
@@ -134,10 +183,10 @@ def prepare(
         cliques=sum(len(part.tree.cliques) for part in parts),
         cells=cells,
         largest_clique=tuple(names[widest.variables[i]] for i in widest.tree.largest) if widest else (),
-        memory=least_memory + max((memory.factorising for memory in memories), default=0),
+        memory=memory.least + memory.factorising,
         complete=all(part.tree.complete for part in parts),
     )
-    return Work(summary, reduction, parts, least_memory)
+    return Work(summary, reduction, parts, gamma, memory, check_time)
 
 
 def check_spread(part: Part, gamma: float) -> None:
@@ -154,25 +203,23 @@ def check_spread(part: Part, gamma: float) -> None:
 
 def spare_memory(work: Work, pdg: PDG, memory_limit: float) -> float:
     """Return the bytes that factorisations may take. Refuse work that is past the limit even without them."""
-    if work.least_memory <= memory_limit and work.plan.cells <= MAX_CELLS:
-        return min(work.plan.memory, memory_limit) - work.least_memory
+    if work.memory.least > memory_limit:
+        work = work.counted(memory_limit)
+    if work.memory.least <= memory_limit and work.plan.cells <= MAX_CELLS:
+        return min(work.memory.factorising, memory_limit - work.memory.least)
     summary, clique = work.plan, set(work.plan.largest_clique)
     limit = f"the limit of {format_bytes(memory_limit)}"
-    past = limit if work.least_memory > memory_limit else f"the {MAX_CELLS:,} cells that can be indexed"
+    past = limit if work.memory.least > memory_limit else f"the {MAX_CELLS:,} cells that can be indexed"
+    roughly = "over" if not summary.complete else "up to" if work.memory.counting else "about"
     raise LimitError(
-        f"Solving needs {'about' if summary.complete else 'over'} {format_bytes(work.least_memory)}, which is past "
+        f"Solving needs {roughly} {format_bytes(work.memory.least)}, which is past "
         f"{past}. The largest clique has {math.prod(pdg.variables[name].size for name in clique):,} cells, over the "
-        f"{len(clique)} variables {listing(summary.largest_clique)}. {_remedies(work, pdg, memory_limit)}"
+        f"{len(clique)} variables {listing(summary.largest_clique)}. {_remedies(work, pdg)}"
     )
 
 
-def check_size(summary: Plan, pdg: PDG, memory_limit: float) -> None:
-    """Refuse a plan that is past the memory limit."""
-    spare_memory(Work(summary, Reduction([], [], []), [], summary.memory), pdg, memory_limit)
-
-
-def _remedies(work: Work, pdg: PDG, memory_limit: float) -> str:
-    """Say what would shrink the largest clique, or the memory that each of its cells takes."""
+def _remedies(work: Work, pdg: PDG) -> str:
+    """Say what would shrink the largest clique."""
     clique = work.plan.largest_clique
 
     def overlap(arc: Arc) -> int:
@@ -186,11 +233,4 @@ def _remedies(work: Work, pdg: PDG, memory_limit: float) -> str:
     if pdg.variables[widest].size > _FEW_STATES:
         remedies.append(f"merge some of the {pdg.variables[widest].size} states of {widest!r}")
     sentences.append(f"{', '.join(remedies)}, give a better order, or raise memory_limit.")
-    terms = [term for part in work.parts for term in part.terms]
-    gamma = terms[0].beta / terms[0].alpha if terms and terms[0].alpha else math.inf
-    if work.plan.method != "bp" and gamma < math.inf and not any(weight_sign(term, gamma) for term in terms):
-        memories = [part._replace(route="bp").memory() for part in work.parts]
-        needed = sum(memory.result for memory in memories) + max(memory.working for memory in memories)
-        if needed <= memory_limit and work.plan.cells <= MAX_CELLS:
-            sentences.append(f"At gamma={gamma:g}, one pass solves it, in about {format_bytes(needed)}.")
     return " ".join(sentences)

@@ -6,8 +6,6 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from pdg_bridge._passes.choice import footprint, polytope_bytes
-from pdg_bridge._solvers.newton.linear import MOST_COLUMNS
 from pdg_bridge._solvers.program import weight_sign
 from pdg_bridge._solvers.terms import Term
 from pdg_bridge._trees.tree import CliqueTree, clique_tree
@@ -19,21 +17,6 @@ ROUTES: tuple[Route, ...] = ("bp", "newton", "conic", "cccp")  # a solve is name
 _SMALL_PART = 500  # terms; small components are solved together up to this, as each solve has a fixed cost
 _PASSES = 30  # that an iterative route is sure to make, which repay a longer search for a small tree
 
-# Memory, measured as peaks and rounded up.
-_CALIBRATIONS: dict[Route, int] = {"bp": 1, "newton": 8, "cccp": 11}  # that are held at once
-_ENTRY_FLOATS: dict[Route, int] = {"bp": 16, "newton": 60, "cccp": 80, "conic": 600}  # for each cell of a table
-_TERM_BYTES = 2_000  # of Python's objects
-_THIN = 400  # cells in a clique; eliminating a tree of larger ones takes more products than it saves
-_ELIMINATION_BYTES = 64_000_000  # for large cliques whose mass has vanished in all but a few cells
-
-
-class Memory(NamedTuple):
-    """What solving a part takes, in bytes."""
-
-    working: int  # until it is solved
-    factorising: int  # more, which makes it faster if the limit allows
-    result: int
-
 
 class Part(NamedTuple):
     """One or more connected components of the core."""
@@ -43,30 +26,6 @@ class Part(NamedTuple):
     tree: CliqueTree  # over the part's own numbering of its variables
     variables: list[int]  # the PDG's number for each of those
     scopes: Scopes  # the terms' scopes in the PDG's numbering, which identify the part from one solve to the next
-
-    def memory(self) -> Memory:
-        """Return the most that solving this part should take."""
-        tree, scopes = self.tree, [term.scope for term in self.terms]
-        table_cells = sum(term.table.size for term in self.terms)
-        tables = 8 * _ENTRY_FLOATS[self.route] * table_cells + _TERM_BYTES * len(self.terms)
-        # A limit keeps a second table for each clique, from earlier on its path.
-        result = (8 if self.route == "bp" else 16) * tree.cells
-        if self.route == "conic":
-            return Memory(polytope_bytes(tree, scopes) + tables, _ELIMINATION_BYTES, result)
-        passes, matrix = footprint(tree, scopes, _CALIBRATIONS[self.route])
-        if self.route == "bp":
-            return Memory(passes + tables, 0, result)
-        thin = 8 * sum(min(cells, _THIN) ** 2 for cells in tree.clique_cells)
-        most = max(min(thin, passes // 4) if matrix else thin, _ELIMINATION_BYTES)
-        whole = 8 * sum(cells**2 for cells in tree.clique_cells)
-        if whole > most and (columns := self._free_entries()) < 2 * MOST_COLUMNS:  # some will lose their mass
-            most = max(most, matrix + 16 * min(columns, MOST_COLUMNS) ** 2)
-        return Memory(passes + tables, min(whole, most), result)
-
-    def _free_entries(self) -> int:
-        """Return the entries that are not zero, less one for each row."""
-        stated = (term.entries for term in self.terms)
-        return sum(int(np.count_nonzero(entries.p)) - len(entries.row_sizes) for entries in stated)
 
 
 def split(

@@ -1,7 +1,6 @@
 """The interface of the passes, over blocks."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -13,9 +12,7 @@ from pdg_bridge._passes.indexed.layout import lay_out
 from pdg_bridge._passes.indexed.passes import IndexedPasses
 from pdg_bridge._passes.interface import SHALLOW, Calibration, Covariance, Passes, Polytope
 
-# Where zeros leave few of the cells, an index for each is the faster way, and allows elimination along the tree.
-_SPARSE = 0.35  # the share that repays building the index once a second calibration is asked for
-_VERY_SPARSE = 0.05  # and at the first
+_SPARSE = 0.3  # where zeros leave a smaller share of the cells, an index for each is faster and allows elimination
 _BELOW_FLOOR = 1e-10  # cells are dropped only this far below the floor, so that even a sum of them is below it
 _NO_BASE = np.empty(0)
 
@@ -23,15 +20,11 @@ _NO_BASE = np.empty(0)
 class DensePasses(Passes):
     """Each cell of a node has a number, forbidden or not, and finds its inputs by where it lies."""
 
-    def __init__(self, arranged: Arranged, entry_of_cell: Ints, entries: int, live_share: float = 1.0) -> None:
+    def __init__(self, arranged: Arranged, entry_of_cell: Ints, entries: int) -> None:
         self.arranged, self.entry_of_cell, self.entries = arranged, entry_of_cell, entries
-        self._live_share, self._calibrated = live_share, False
-        self._last_support: tuple[Bools, float] | None = None  # and the share of the cells that it left
+        self._sparse_support: Bools | None = None  # the last result of `support`, if it left few cells
 
     def calibrate(self, log_entries: Floats) -> Calibration:
-        if self._live_share < (_SPARSE if self._calibrated else _VERY_SPARSE):
-            return self._indexed.calibrate(log_entries)
-        self._calibrated = True
         return _DenseCalibration(self, log_entries, _NO_BASE)
 
     def maximum(self, log_entries: Floats) -> float:
@@ -45,22 +38,39 @@ class DensePasses(Passes):
             return np.zeros_like(allowed)
         self.arranged.distribute_maximum(cells, best)
         live = self.summed(best[: len(self.entry_of_cell)] == 0) > 0
-        self._last_support = live, 1 - np.count_nonzero(cells) / max(len(cells), 1)
+        self._sparse_support = live if _is_sparse(cells) else None
         return live
 
     def restricted(self, live: Bools) -> Passes:
         number = np.append(np.where(live, np.cumsum(live) - 1, -1), -1)
-        last = self._last_support
-        share = last[1] if last is not None and last[0] is live else self._live_share
-        return DensePasses(self.arranged, number[self.entry_of_cell], int(live.sum()), share)
+        passes = DensePasses(self.arranged, number[self.entry_of_cell], int(live.sum()))
+        return passes._indexed() if live is self._sparse_support else passes
 
     def polytope(self) -> Polytope:
-        return self._indexed.polytope()
+        return self._indexed().polytope()
 
-    @cached_property
+    def sparse_cells(self) -> tuple[list[int], list[int]] | None:
+        """If zeros leave few enough cells for an index, bound each clique's: after the pass up, and in the end."""
+        arranged = self.arranged
+
+        def counts() -> list[int]:
+            bounds = list(arranged.tree.clique_cells)
+            for k, node in arranged.eliminating():
+                stored = arranged.of_node(k, cells)
+                most = stored.size - int(np.count_nonzero(stored))
+                for clique in node.cliques:
+                    bounds[clique] = min(bounds[clique], most)
+            return bounds
+
+        _, cells, best = self.collect(np.zeros(self.entries), _NO_BASE, maximise=True)
+        upward = counts()
+        arranged.distribute_maximum(cells, best)
+        return (upward, counts()) if _is_sparse(cells) else None
+
     def _indexed(self) -> Passes:
         tree, scopes = self.arranged.tree, self.arranged.scopes
         layout = lay_out(tree, scopes, self.entry_of_cell, self.entries, self.arranged.check_time)
+        self.arranged.check_time()
         return IndexedPasses(tree, layout).restricted(np.ones(self.entries, dtype=bool))
 
     def summed(self, buffer: Floats | Bools) -> Floats:
@@ -76,6 +86,11 @@ class DensePasses(Passes):
         arranged.up(kernels.collect, buffer, base, cells, peaks, maximise)
         total = math.fsum(np.maximum.reduceat(peaks, np.flatnonzero(blocks.tasks[:, 1] == 0)).tolist())
         return total if (log_entries < math.inf).all() else math.nan, cells, buffer
+
+
+def _is_sparse(cells: Floats) -> bool:
+    """Tell whether few cells are left, given 0 for those and -inf for the others."""
+    return bool(np.count_nonzero(cells) > (1 - _SPARSE) * len(cells))
 
 
 class _DenseCalibration(Calibration):

@@ -39,10 +39,16 @@ def layout_bytes(tree: CliqueTree, scopes: Sequence[Sequence[int]], floats_per_c
     """Return the most memory that a layout and its user's working arrays can need, before any zero is removed."""
     if not tree.complete:
         return tree.cells * 8 * floats_per_cell
-    rank = {clique[-1]: k for k, clique in enumerate(tree.cliques)}
-    inputs = itertools.chain(scopes, (clique[:-1] for clique in tree.cliques if len(clique) > 1))
-    reads = sum(tree.clique_cells[min(map(rank.__getitem__, scope))] for scope in inputs)
+    reads = sum(cells * width for cells, width in zip(tree.clique_cells, widths(tree, scopes), strict=True))
     return 4 * reads + tree.cells * (12 + 8 * floats_per_cell)
+
+
+def widths(tree: CliqueTree, scopes: Sequence[Sequence[int]]) -> list[int]:
+    """Return the tables and children of each clique, counted."""
+    rank, counts = {clique[-1]: k for k, clique in enumerate(tree.cliques)}, [0] * len(tree.cliques)
+    for scope in itertools.chain(scopes, (clique[:-1] for clique in tree.cliques if len(clique) > 1)):
+        counts[min(map(rank.__getitem__, scope))] += 1
+    return counts
 
 
 def lay_out(
