@@ -15,7 +15,7 @@ from pdg_bridge._passes.dense.passes import DensePasses
 from pdg_bridge._passes.indexed.layout import MAX_CELLS, layout_bytes, widths
 from pdg_bridge._trees.tree import CliqueTree, Scope
 
-__all__ = ["MAX_CELLS", "Footprint", "counted_footprint", "footprint", "polytope_footprint"]
+__all__ = ["MAX_CELLS", "Footprint", "counted_footprint", "footprint", "layout_bytes", "polytope_footprint"]
 
 _KERNEL_BYTES = 30_000_000  # for loading the dense kernels, and for what the allocator holds back
 _POLYTOPE_FLOATS = 600  # for each cell, as measured with Clarabel
