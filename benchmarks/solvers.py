@@ -16,6 +16,12 @@ REPEATS = 5
 CONIC_SECONDS = 120
 
 
+def clocked(work, *arguments, **options):
+    """Return the result, and the seconds by the wall clock, which also counts threads and the conic route's process."""
+    start = time.perf_counter()
+    return work(*arguments, **options), time.perf_counter() - start
+
+
 def attempt(pdg, method):
     """Return the best solution, or None, and whether it met the tolerance."""
     try:
@@ -34,7 +40,7 @@ def conic():
         for seed in SEEDS:
             pdg = generate.with_rival(standard.network(name), seed)
             # The routes take turns, so that a slow spell of the machine cannot cover all the runs of one.
-            turns = [(timed(pb.solve, pdg), timed(attempt, pdg, "conic")) for _ in range(REPEATS)]
+            turns = [(clocked(pb.solve, pdg), clocked(attempt, pdg, "conic")) for _ in range(REPEATS)]
             (ours, our_seconds), ((theirs, met), seconds) = map(fastest, zip(*turns, strict=True))
             if theirs is None:
                 row(name, seed, our_seconds, "fails", "", f"{np.ptp(ours.bounds):.0e}", "", "")
