@@ -14,7 +14,7 @@ from tests.support import standard
 from tests.support.populations import blanked, draw, drifted, edited, graph_of, learned, network_of, tables_of
 
 NETWORKS = ("asia", "child", "alarm")
-SAMPLES, TRIALS, LEVEL = 200, 20, 0.05
+SAMPLES, MORE_SAMPLES, TRIALS, LEVEL = 200, 1_000, 20, 0.05
 # Fewer simulations than the default, to save time. A test at the 5% level is valid with any number from 19.
 SIMULATIONS, FEW_SIMULATIONS, FEWEST_SIMULATIONS = 99, 39, 19
 CASES, MORE_CASES, MISSING = 1_000, 3_000, 0.3
@@ -93,12 +93,10 @@ def _two_networks(tables, graphs, prior, rng):
     return {"model": pb.merge(sources), "cases": sizes}
 
 
-def false_alarms(setting, name, simulations):
+def false_alarms(setting, name, simulations, seeds=range(SAMPLES)):
     """Return how many samples of one population get a p-value at or below the level."""
     options = {"simulations": simulations, "progress": False}
-    tests = (
-        pb.significance(**setting(truth(name), np.random.default_rng(k)), seed=k, **options) for k in range(SAMPLES)
-    )
+    tests = (pb.significance(**setting(truth(name), np.random.default_rng(k)), seed=k, **options) for k in seeds)
     return sum(result.p_value <= LEVEL for result in tests)
 
 
@@ -115,6 +113,13 @@ def _false_alarm_table(settings, names, simulations):
 
 def against_data():
     _false_alarm_table([complete, missing], NETWORKS, SIMULATIONS)
+
+
+def more_samples():
+    """A count in 200 samples has a standard error of 3, so measure the cheapest setting more closely."""
+    seeds = range(SAMPLES, SAMPLES + MORE_SAMPLES)
+    table(f"False alarms in {MORE_SAMPLES:,} further samples", "Setting", "Network", "Alarms")
+    row("complete", "asia", false_alarms(complete, "asia", SIMULATIONS, seeds))
 
 
 def one_graph():
@@ -166,4 +171,4 @@ def power():
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, against_data, one_graph, power, other_settings, two_graphs)
+    run_sections(__doc__, against_data, more_samples, one_graph, power, other_settings, two_graphs)
