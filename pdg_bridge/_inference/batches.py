@@ -7,12 +7,12 @@ import numpy as np
 
 from pdg_bridge._cases import MISSING
 from pdg_bridge._inference import groups, modes, workers
-from pdg_bridge._inference.circuit import Circuit, circuit_scopes
 from pdg_bridge._inference.counting import equal_rows
 from pdg_bridge._inference.engine import Engine
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.sizing import can_lay_out
 from pdg_bridge._model.arrays import Floats, Ints, log
+from pdg_bridge._passes.circuit import Circuit, circuit_scopes
 from pdg_bridge._progress import progress_bar
 from pdg_bridge._trees.tree import Scope, clique_tree
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from pdg_bridge._inference.circuit import Circuit, circuit_scopes
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.network import Network
 from pdg_bridge._inference.pruning import Ancestry, sliced
@@ -19,6 +18,7 @@ from pdg_bridge._inference.witness import Zeros, has_witness, zeros_of
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._passes import buckets
 from pdg_bridge._passes.batched import SAFE_TOTAL
+from pdg_bridge._passes.circuit import Circuit, circuit_scopes
 from pdg_bridge._trees.tree import CliqueTree, Factor, Scope, clique_tree
 
 _SMALL_VARIABLES = 128  # up to this many variables and
@@ -75,13 +75,13 @@ class Engine:
         if not findings.variables:
             return 0.0
         if self.small:
-            return float(self.small.sum(self.small.case(findings), distribute=False)[0])
+            return float(self.small.sum(self.small.case(findings.observed, findings.weights), distribute=False)[0])
         return self._sum(self.ancestry.relevant((), findings), ())[0]
 
     def joint(self, scope: Scope, findings: Findings) -> Floats | None:
         """Return P(scope | findings), or None if the findings are impossible."""
         if len(scope) == 1 and self.small:
-            indicators = self.small.case(findings)
+            indicators = self.small.case(findings.observed, findings.weights)
             return (
                 indicators[0, self.small.spans[scope[0]]].copy() if self.small.sum(indicators)[0] > -math.inf else None
             )

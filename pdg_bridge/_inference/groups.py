@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pdg_bridge._inference.circuit import Circuit, circuit_scopes
 from pdg_bridge._inference.engine import Engine
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.sizing import can_lay_out
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._passes.buckets import RELATIVE_COST
+from pdg_bridge._passes.circuit import Circuit, circuit_scopes
 from pdg_bridge._trees.tree import CliqueTree, Factor, Scope, clique_tree
 
 _PLANNING_CELLS = 1_500  # planning one variable takes as long as laying out and calibrating this many cells
@@ -43,7 +43,7 @@ def joints(engine: Engine, scopes: Sequence[Scope], findings: Findings) -> list[
     if all(len(scope) == 1 for scope in scopes):
         circuit = engine.small or (engine.whole if 2 * len(scopes) >= len(engine.sizes) else None)
         if circuit:
-            indicators = circuit.case(findings)
+            indicators = circuit.case(findings.observed, findings.weights)
             if circuit.sum(indicators)[0] == -math.inf:
                 return None
             row, spans = indicators[0], circuit.spans

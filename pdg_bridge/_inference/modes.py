@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from pdg_bridge._errors import LimitError
-from pdg_bridge._inference.circuit import Circuit, circuit_scopes
 from pdg_bridge._inference.engine import Engine
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.sizing import can_lay_out
 from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._passes import buckets
+from pdg_bridge._passes.circuit import Circuit, circuit_scopes
 from pdg_bridge._trees.tree import CliqueTree, Factor, Scope, clique_tree
 
 _DIRECT_CELLS = (
@@ -28,7 +28,7 @@ def most_probable(engine: Engine, scope: Scope, findings: Findings) -> list[int]
     fixed = engine.ancestry.fixed(findings)
     free = {variable for variable in scope if variable not in fixed}
     if len(free) + len(fixed) == len(engine.sizes) and engine.small:
-        log_best, states = engine.small.maximise(engine.small.case(findings))
+        log_best, states = engine.small.maximise(engine.small.case(findings.observed, findings.weights))
         return states[0, list(scope)].tolist() if log_best[0] > -math.inf else None
     if len(scope) == 1:
         table = engine.joint(scope, findings)

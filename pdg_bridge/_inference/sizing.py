@@ -6,7 +6,7 @@ from pdg_bridge._errors import LimitError
 from pdg_bridge._limits import format_bytes
 from pdg_bridge._model.names import listing
 from pdg_bridge._model.variable import Variable
-from pdg_bridge._passes.indexed.layout import MAX_CELLS, layout_bytes
+from pdg_bridge._passes.footprint import MAX_CELLS, layout_bytes
 from pdg_bridge._trees.tree import CliqueTree, Scope
 
 _FLOATS_PER_CELL = 4  # a pass in logarithms holds two for each cell, and two for each message and entry

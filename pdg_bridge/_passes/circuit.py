@@ -3,11 +3,10 @@
 import itertools
 import math
 import sys
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import numpy as np
 
-from pdg_bridge._inference.findings import Findings
 from pdg_bridge._model.arrays import Floats, Ints, log
 from pdg_bridge._passes import batched
 from pdg_bridge._passes.indexed import messages
@@ -41,14 +40,14 @@ class Circuit:
         """The work of one pass."""
         return len(self._layout.reads)
 
-    def case(self, findings: Findings) -> Floats:
+    def case(self, observed: Mapping[int, int], likelihoods: Mapping[int, Floats]) -> Floats:
         """Return the indicators for one case, where indicator number v is over variable v alone."""
         indicators = np.ones((1, self.width))
-        for variable, state in findings.observed.items():
+        for variable, state in observed.items():
             span = self.spans[variable]
             indicators[0, span] = 0.0
             indicators[0, span.start + state] = 1.0
-        for variable, weights in findings.weights.items():
+        for variable, weights in likelihoods.items():
             indicators[0, self.spans[variable]] *= weights
         return indicators
 
