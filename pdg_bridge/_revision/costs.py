@@ -12,8 +12,8 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats, Ints, log
 from pdg_bridge._model.comparison import Comparison
+from pdg_bridge._model.pairs import log_probabilities, nearest_pair
 from pdg_bridge._revision.conditionals import Conditionals
-from pdg_bridge._revision.pairs import log_probabilities, nearest_pair
 from pdg_bridge._revision.statements import Statement
 
 _NEVER = math.log(1e-10)  # the log odds that meet a hard probability of 0, where no table's zero can

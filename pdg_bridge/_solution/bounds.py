@@ -77,11 +77,11 @@ def bounds(
     refuse_comparisons(pdg)
     try:
         work = prepare(pdg, level, "auto", order, {}, budget.check_time)
+        budget.spare_memory = spare_memory(work, pdg, memory_limit)
     except LimitError:
         if budget.time_left >= 0:
             raise
         return _least_score(level, [variable.size for variable in pdg.variables.values()]), math.inf
-    budget.spare_memory = spare_memory(work, pdg, memory_limit)
     for part in work.parts:
         check_spread(part, level)
 

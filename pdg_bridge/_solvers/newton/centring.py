@@ -12,6 +12,7 @@ from pdg_bridge._solvers.newton.curvature import curvature_at
 from pdg_bridge._solvers.newton.damping import Damping
 from pdg_bridge._solvers.newton.line_search import line_search, rounding_in_f
 from pdg_bridge._solvers.newton.linear import LinearSolver
+from pdg_bridge._solvers.newton.scaling import scaled
 from pdg_bridge._solvers.newton.settings import Settings
 from pdg_bridge._solvers.program import Program
 from pdg_bridge._solvers.trace import TRACE
@@ -31,6 +32,7 @@ class Centring:
 
     def centre(self, point: Point, tolerance: float, most_steps: int | None = None) -> Point:
         """Return a point whose error is within the tolerance, or else the best that was reached."""
+        point = scaled(point, self.budget, self.settings)
         return self._minimise(point, lambda p: self._off_centre(p, tolerance), most_steps or self.settings.most_steps)
 
     def is_centred(self, point: Point, tolerance: float) -> bool:

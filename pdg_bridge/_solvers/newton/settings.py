@@ -70,6 +70,14 @@ class Settings:
     patience: int = 12  # steps without progress, before a centring gives up
     progress: float = 0.9  # the fall in the error that counts as progress
 
+    # Iterative scaling before each centring. On the way to the limit it saves no more than it costs, so it is off.
+    scaling_rounds: int = 0
+    scaling_length: float = 0.3  # all tables move at once, and about three overlap on each variable
+    scaling_momentum: float = 0.6  # of the last step; much more makes pedigrees swing
+    scaling_retreat: float = 0.5  # the length's factor after a round that raised F
+    scaling_slack: float = 1e-6  # a rise in F that is too small to matter on a rough path
+    scaling_mass: float = 1e-30  # an entry with less has vanished, and is left alone
+
     # Warm starts
     waypoint_eps: float = 2e-2  # below this eps, rejoining the path takes more steps than following it
     warm_steps: int = 30  # after which a cold start is the quicker way
@@ -119,13 +127,14 @@ class Settings:
 
 SETTINGS = Settings()
 
-# For bounds alone. These take 2 to 5 times fewer products to reach 1%, and would not reach the limit.
+# For bounds alone. These take many times fewer products to reach 1%, and would not reach the limit.
 ROUGH_SETTINGS = replace(
     SETTINGS,
     limit_gamma=1e-5,
-    loose_error=1e-2,
-    error_over_gamma=10.0,
-    loose_mass=1e-4,
+    loose_error=2e-2,
+    error_over_gamma=100.0,
+    loose_mass=1.0,
+    scaling_rounds=12,
     least_scale=1.0,
     rough_accuracy=0.3,
     fine_accuracy=0.3,
