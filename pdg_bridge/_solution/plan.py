@@ -28,6 +28,7 @@ _ROUTE_NAMES = {
 }
 _ARCS_NAMED = 6
 _WORTH_COUNTING = 100_000_000  # bytes; a smaller plan is close enough without
+_QUICK_COUNT = 1e9  # bytes; a larger count takes seconds, and is worth them only under a limit well above it
 _FEW_STATES = 3  # merging any of so few would change the model more than its size
 _MOST_SPREAD = 1e15  # between the weights of one part; the smallest would be lost in rounding the largest
 
@@ -93,7 +94,7 @@ class Work(NamedTuple):
 
     def counted(self, memory_limit: float) -> "Work":
         """Return the work with a closer plan of its memory, if a count of the cells that zeros leave is affordable."""
-        if not 0 < self.memory.counting <= memory_limit:
+        if not 0 < self.memory.counting <= min(memory_limit, max(_QUICK_COUNT, memory_limit / 4)):
             return self
         memory = memory_of(self.parts, self.gamma, self.check_time)
         return self._replace(plan=replace(self.plan, memory=memory.least + memory.factorising), memory=memory)
@@ -121,6 +122,7 @@ def plan(pdg: PDG, gamma: Gamma = "0+", *, method: str = "auto", order: Iterable
         >>> pb.plan(merged).method
         'newton'
     """
+    refuse_comparisons(pdg)
     work = prepare(pdg, checked_gamma(gamma), method, order, {})
     return (work.counted(MEMORY_LIMIT) if work.plan.memory > _WORTH_COUNTING else work).plan
 
@@ -187,6 +189,16 @@ def prepare(
         complete=all(part.tree.complete for part in parts),
     )
     return Work(summary, reduction, parts, gamma, memory, check_time)
+
+
+def refuse_comparisons(pdg: PDG) -> None:
+    """Refuse a PDG that holds a comparison, which would make its score non-convex."""
+    for comparison in pdg.comparisons if isinstance(pdg, PDG) else ():
+        if comparison.beta:
+            raise ModelError(
+                f"The comparison {comparison} is not convex, so solve cannot prove its answer. Use revise, which takes "
+                "comparisons, or leave it out with remove_comparison."
+            )
 
 
 def check_spread(part: Part, gamma: float) -> None:

@@ -120,7 +120,7 @@ def _factorise(cells: Weighted, system: System, cholesky: Cholesky, room: _Room,
         start, groups = first_cell[first_group[k]], first_group[k + 1] - first_group[k]
         n, width = np.int64(first_cell[first_group[k + 1]]) - start, layout.width[k]
         matrix = cholesky.values[cholesky.first_value[k] : cholesky.first_value[k + 1]]
-        differences = np.int64(0)
+        differences = np.int64(0)  # with a plain 0, numba would compile _eliminate for that constant too
         for g in range(first_group[k], first_group[k + 1]):
             top, last = first_cell[g], n - (first_group[k + 1] - g)
             for c in range(first_cell[g], first_cell[g + 1]):
@@ -183,7 +183,7 @@ def _add_message(matrix: Floats, n: int, cholesky: Cholesky, room: _Room) -> Non
 
 
 @helper
-def _eliminate(matrix: Floats, n: int, differences: int, heaviest: Ints, noise: Floats) -> None:
+def _eliminate(matrix: Floats, n: int, differences: np.int64, heaviest: Ints, noise: Floats) -> None:
     """Add the noise, take differences, and leave their Cholesky rows above the Schur complement."""
     for a in range(n):
         matrix[a * n + a] += noise[a]

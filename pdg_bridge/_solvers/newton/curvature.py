@@ -46,4 +46,4 @@ def curvature_at(
         damping = damping + relative_floor * (row_mass * point.r + covariance.mass)
     free = np.isfinite(point.dual.eps) if held is None else np.isfinite(point.dual.eps) & ~held
     diagonal = np.where(free, point.dual.eps, 1.0) * row_mass * point.r + damping
-    return Curvature(covariance, System(program.first_entry, program.row, point.r, free * 1.0, diagonal))
+    return Curvature(covariance, System(program.first_entry, program.row, point.r, free.astype(np.float64), diagonal))
