@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TIMED := everyday queries solvers large bounds merging reports revising significance files cases start_up
+EXPERIMENTS := experiments case_weights revising_accuracy calibration
 
-.PHONY: demo test test-old-pgmpy stress benchmark
+.PHONY: demo test test-old-pgmpy stress benchmark experiments
 
 demo: .venv/.with-core
 	$(BIN)/python examples/demo.py
@@ -33,10 +35,10 @@ stress: .venv/.with-test
 	$(BIN)/python -m benchmarks.stress
 
 benchmark: .venv/.with-benchmark
-	$(BIN)/python -m benchmarks.queries
-	$(BIN)/python -m benchmarks.solvers
-	$(BIN)/python -m benchmarks.merging
-	$(BIN)/python -m benchmarks.experiments
+	for name in $(TIMED); do $(BIN)/python -m benchmarks.$$name || exit; done
+
+experiments: .venv/.with-benchmark
+	for name in $(EXPERIMENTS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

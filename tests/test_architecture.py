@@ -15,7 +15,7 @@ import pdg_pyagrum
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
-    *("_errors", "_limits", "_files", "_progress", "_formatting", "_model", "_cases", "_trees", "_passes"),
+    *("_errors", "_limits", "_files", "_progress", "_model", "_cases", "_trees", "_passes"),
     *("_inference", "_solvers", "_solution", "_exchange", "_merging", "_significance", "_reports", "_revision"),
     *("_pickles", "_cli"),
 ]

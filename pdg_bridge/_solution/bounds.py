@@ -11,8 +11,7 @@ from pdg_bridge._model.pdg import PDG
 from pdg_bridge._model.warning import warn
 from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
 from pdg_bridge._progress import progress_bar
-from pdg_bridge._solution.plan import Work, check_spread, prepare, spare_memory
-from pdg_bridge._solution.solve import refuse_comparisons
+from pdg_bridge._solution.plan import Work, check_spread, prepare, refuse_comparisons, spare_memory
 from pdg_bridge._solvers.budget import Budget
 from pdg_bridge._solvers.cccp import solve_cccp
 from pdg_bridge._solvers.newton.anytime import bounds_on_the_way

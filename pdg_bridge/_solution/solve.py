@@ -12,7 +12,7 @@ from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
 from pdg_bridge._progress import progress_bar
 from pdg_bridge._solution.acceptance import judge
 from pdg_bridge._solution.assembly import SolvedPart, assemble, solved_part
-from pdg_bridge._solution.plan import Work, check_spread, prepare, spare_memory
+from pdg_bridge._solution.plan import Work, check_spread, prepare, refuse_comparisons, spare_memory
 from pdg_bridge._solution.solution import Iterations, Solution, SolveRecord
 from pdg_bridge._solution.weight_advice import warn_of_weights
 from pdg_bridge._solvers.budget import Budget
@@ -120,16 +120,6 @@ def reconcilable(pdg: PDG, memory_limit: float = MEMORY_LIMIT) -> bool:
     work = prepare(pdg, 1.0, "auto", None, {})
     budget = Budget(spare_memory=spare_memory(work, pdg, memory_limit))
     return all(feasible_program(part.terms, part.tree, budget) for part in work.parts)
-
-
-def refuse_comparisons(pdg: PDG) -> None:
-    """Refuse a PDG that holds a comparison, which would make its score non-convex."""
-    for comparison in pdg.comparisons if isinstance(pdg, PDG) else ():
-        if comparison.beta:
-            raise ModelError(
-                f"The comparison {comparison} is not convex, so solve cannot prove its answer. Use revise, which takes "
-                "comparisons, or leave it out with remove_comparison."
-            )
 
 
 def _check_options(method: str, solver: str | None, warm_start: object, restarts: object, seed: object) -> None:
