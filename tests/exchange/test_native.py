@@ -7,6 +7,7 @@ import math
 import random
 import warnings
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,9 @@ NAMES_OF_ALL_TYPES = [
     *(pd.Interval(0, 3), pd.Interval(-math.inf, 0.1, "left"), *pd.cut([1, 9], 2).categories, pd.Period("2021Q3")),
     *(pd.Timestamp("2021-03-04 05:06:07.000000008"), pd.Timestamp("2021-07-01", tz="Europe/Paris")),
     *(pd.Timedelta("-1 days 00:00:01"), *pd.interval_range(pd.Timestamp("2020-01-01"), periods=1)),
+    *(datetime.date(2020, 1, 1), datetime.time(8, 30), datetime.datetime(2020, 1, 2, 3, 4, 5, 6)),
+    *(datetime.datetime(2022, 7, 1, tzinfo=zone) for zone in (datetime.UTC, ZoneInfo("Europe/Paris"))),
+    *(datetime.timedelta(days=-3, microseconds=1), datetime.timedelta.max),
 ]
 
 
@@ -67,9 +71,7 @@ def test_types_of_names_are_kept(path):
             assert isinstance(name, frozenset) or repr(twin) == repr(name)
 
 
-@pytest.mark.parametrize(
-    "name", [datetime.date(2020, 1, 1), collections.namedtuple("Pair", "a")(1), (object,), "\ud800", (math.nan,)]
-)
+@pytest.mark.parametrize("name", [range(2), collections.namedtuple("Pair", "a")(1), (object,), "\ud800", (math.nan,)])
 def test_other_names_are_refused_before_writing(name, path):
     pdg = pb.PDG()
     pdg.add_variable("X", [name])

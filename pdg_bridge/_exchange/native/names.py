@@ -1,10 +1,12 @@
 """Names as JSON, with their types. Strings, booleans, None and small integers stand for themselves."""
 
+import datetime
 import json
 import reprlib
 import sys
 from collections.abc import Iterable
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from pdg_bridge._model.names import Name
 _EXACT_INTEGERS = 2**53  # past this, JSON tools that hold numbers as doubles would round
 _NUMPY_CODES = "?bBhHiIlLqQefdUS"  # booleans, integers, floats up to 64 bits, text and bytes
 _NUMPY_TYPES = {np.dtype(code).type: np.dtype(code).name for code in _NUMPY_CODES}
+_MICROSECOND = datetime.timedelta(microseconds=1)
 
 
 def encode(name: Name, depth: int = 0) -> Any:
@@ -36,11 +39,11 @@ def encode(name: Name, depth: int = 0) -> Any:
         return {"frozenset": encode_set(name, depth + 1)}
     if kind in _NUMPY_TYPES:
         return {"numpy": [_NUMPY_TYPES[kind], encode(name.item(), depth + 1)]}
-    if (record := _pandas_record(name, depth)) is not None:
+    if (record := _calendar_record(name) or _pandas_record(name, depth)) and _comes_back(record, name):
         return record
     raise FormatError(
         f"the name {name!r}, a {kind.__name__}, would not come back as it is. Use Unicode strings, numbers, booleans, "
-        "None, bytes, NumPy scalars, pandas intervals, times and periods, or tuples and frozensets of those."
+        "None, bytes, NumPy scalars, dates and times, pandas intervals and periods, or tuples and frozensets of those."
     )
 
 
@@ -74,9 +77,21 @@ def decode(value: Any) -> Name:
                 scalar = np.dtype(kind).type(decode(item))
                 if encode(scalar) == value:
                     return scalar
+            case {"date": str(day), **rest} if not rest:
+                return datetime.date.fromisoformat(day)
+            case {"time": str(time), **rest} if not rest:
+                return datetime.time.fromisoformat(time)
+            case {"datetime": [str(text), None | str() as zone], **rest} if not rest:
+                moment = datetime.datetime.fromisoformat(text)
+                if zone is None:
+                    return moment
+                if moment.tzinfo:  # or the machine's own zone would be assumed
+                    return moment.astimezone(ZoneInfo(zone))
+            case {"microseconds": count, **rest} if not rest and type(count := decode(count)) is int:
+                return count * _MICROSECOND
             case dict() if (name := _pandas_name(value)) is not None:
                 return name
-    except (ValueError, TypeError, OverflowError, KeyError):
+    except (ValueError, TypeError, OverflowError, KeyError, OSError):
         pass
     raise FormatError(
         f'{reprlib.repr(value)} is not a name. Write a string, an integer, or one like {{"float": "0.5"}}.'
@@ -88,26 +103,37 @@ def decode_all(values: Iterable[Any]) -> list[Name]:
     return [decode(value) for value in values]
 
 
+def _comes_back(record: dict[str, Any], name: Name) -> bool:
+    try:
+        return bool(decode(record) == name)
+    except FormatError:  # such as a time zone that has no name
+        return False
+
+
+def _calendar_record(name: Any) -> dict[str, Any] | None:
+    """Return the record of one of Python's own dates, times and durations."""
+    kind = type(name)
+    if kind in (datetime.date, datetime.time):
+        return {kind.__name__: name.isoformat()}
+    if kind is datetime.datetime:
+        return {"datetime": [name.isoformat(), name.tzinfo.key if isinstance(name.tzinfo, ZoneInfo) else None]}
+    return {"microseconds": encode(name // _MICROSECOND)} if kind is datetime.timedelta else None
+
+
 def _pandas_record(name: Name, depth: int) -> dict[str, Any] | None:
     """Return the record of a state such as binning a column gives. pandas is not loaded just to ask."""
     pandas, kind = sys.modules.get("pandas"), type(name)
-    record: dict[str, Any]
     if pandas is None:
         return None
     if kind is pandas.Interval:
-        record = {"interval": [encode(name.left, depth + 1), encode(name.right, depth + 1), name.closed]}
-    elif kind is pandas.Timestamp:
-        record = {"timestamp": [name.isoformat(), name.tz and str(name.tz)]}
-    elif kind is pandas.Timedelta:
-        record = {"timedelta": name.isoformat()}
-    elif kind is pandas.Period:
-        record = {"period": [encode(name.ordinal), name.freqstr]}
-    else:
-        return None
-    try:
-        return record if decode(record) == name else None
-    except FormatError:  # such as a time zone that has no name
-        return None
+        return {"interval": [encode(name.left, depth + 1), encode(name.right, depth + 1), name.closed]}
+    if kind is pandas.Timestamp:
+        return {"timestamp": [name.isoformat(), name.tz and str(name.tz)]}
+    if kind is pandas.Timedelta:
+        return {"timedelta": name.isoformat()}
+    if kind is pandas.Period:
+        return {"period": [encode(name.ordinal), name.freqstr]}
+    return None
 
 
 def _pandas_name(record: dict[str, Any]) -> Name:
