@@ -79,7 +79,7 @@ def merge(
     for each in inputs:
         merged._absorb(each.as_pdg())
     weigh(merged, worth, factors)
-    warn_of_stand_ins(merged.arcs)
+    warn_of_stand_ins(merged, union_states=bool(union_states))
     return merged
 
 

@@ -1,30 +1,30 @@
 """The probabilistic dependency graph."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from numpy.typing import ArrayLike
 
 from pdg_bridge._errors import AlignmentError, ModelError
-from pdg_bridge._model import score
+from pdg_bridge._model import wording
 from pdg_bridge._model.arc import Arc, checked_table, label
 from pdg_bridge._model.arrays import frozen
 from pdg_bridge._model.beliefs import checked_belief
 from pdg_bridge._model.comparison import Comparison, checked_comparison
 from pdg_bridge._model.counts import counted
-from pdg_bridge._model.names import Name, check_hashable, suggestion, variable_names
+from pdg_bridge._model.editing import Editing
+from pdg_bridge._model.names import Name, check_hashable, variable_names
 from pdg_bridge._model.origin import Origin
 from pdg_bridge._model.outline import SourceOutline, outline_of
 from pdg_bridge._model.overview import overview_html
 from pdg_bridge._model.restating import arc_over, comparison_over
-from pdg_bridge._model.reweighting import count_factor, reweighted, scaled
-from pdg_bridge._model.sharing import unshared_alpha, with_belief, without
+from pdg_bridge._model.scoring import Scoring
+from pdg_bridge._model.sharing import following, unshared_alpha
 from pdg_bridge._model.stored import state_version
-from pdg_bridge._model.table import Table
 from pdg_bridge._model.variable import Variable, display_fields, joined
-from pdg_bridge._model.weights import Gamma, checked_gamma, checked_weight
+from pdg_bridge._model.weights import checked_weight
 
 _STATE_VERSION = 1
 
@@ -37,7 +37,7 @@ class _Import(NamedTuple):
     arcs: tuple[Arc, ...]
 
 
-class PDG:
+class PDG(Editing, Scoring):
     """Discrete variables, and arcs that may run in parallel, form cycles and contradict each other.
 
     A method that raises leaves the PDG as it was.
@@ -72,11 +72,6 @@ class PDG:
     def comparisons(self) -> tuple[Comparison, ...]:
         """The comparisons, in the order they were added."""
         return tuple(self._comparisons)
-
-    @property
-    def sources(self) -> tuple[Name, ...]:
-        """The sources of the arcs and the comparisons, each once. What was given no source has the source None."""
-        return tuple(dict.fromkeys([each.source for each in self._arcs] + [each.source for each in self._comparisons]))
 
     @property
     def latents(self) -> frozenset[Name]:
@@ -215,8 +210,9 @@ class PDG:
             <Arc P(Cancer=yes | Age in {middle, old}), alpha=0, beta=1, cases=20>
         """
         options = {"between": between, "cases": cases, "beta": beta, "source": source}
-        self._arcs = with_belief(self._arcs, checked_belief(self._variables, about, probability, given, **options))
-        return self._arcs[-1]
+        belief = checked_belief(self._variables, about, probability, given, **options)
+        self._arcs = [*following(self._arcs, [belief]), belief]
+        return belief
 
     def compare(
         self,
@@ -264,126 +260,6 @@ class PDG:
         )
         return self._comparisons[-1]
 
-    def remove_arc(self, arc: Arc) -> None:
-        """Remove an arc. Alpha that it shared in a merge goes back to its rivals.
-
-        Args:
-            arc: One of `arcs`.
-
-        Raises:
-            ModelError: If the arc is not in this PDG.
-
-        Example:
-            >>> pdg = pb.load("examples/clinic.bif")
-            >>> pdg.remove_arc(pdg.believe({"Cancer": "yes"}, 0.1))
-        """
-        self._arcs = without(self._arcs, {self._position(arc)})
-
-    def remove_comparison(self, comparison: Comparison) -> None:
-        """Remove a comparison.
-
-        Args:
-            comparison: One of `comparisons`.
-
-        Raises:
-            ModelError: If the comparison is not in this PDG.
-
-        Example:
-            >>> pdg = pb.load("examples/clinic.bif")
-            >>> pdg.remove_comparison(pdg.compare({"Cancer": "yes"}, {"Smoker": "yes"}, {"Smoker": "no"}))
-        """
-        if comparison not in self._comparisons:
-            raise ModelError(f"{comparison!r} is not in this PDG, or was reweighted. Pick one of `pdg.comparisons`.")
-        self._comparisons.remove(comparison)
-
-    def remove_source(self, source: Name) -> None:
-        """Remove all that a source says, and keep the variables. Alpha that it shared in a merge is shared afresh.
-
-        Args:
-            source: One of `sources`.
-
-        Raises:
-            ModelError: If there is no such source.
-
-        Example:
-            >>> pdg = pb.merge({name: pb.load(f"examples/{name}.bif") for name in ("clinic", "registry")})
-            >>> pdg.remove_source("registry")
-            >>> pdg.sources
-            ('clinic',)
-        """
-        self._check_source(source)
-        self._arcs = without(self._arcs, {i for i, arc in enumerate(self._arcs) if arc.source == source})
-        self._comparisons = [each for each in self._comparisons if each.source != source]
-        self._outlines.pop(source, None)
-
-    def reweight_arc(
-        self, arc: Arc, *, alpha: float | None = None, beta: float | None = None, cases: float | None = None
-    ) -> Arc:
-        """Replace an arc by a copy with new weights. A weight that is not given stays as it is.
-
-        Args:
-            arc: One of `arcs`.
-            alpha: The new confidence in the dependence.
-            beta: The new confidence in the table.
-            cases: How many cases the arc is worth.
-
-        Returns:
-            The copy.
-
-        Raises:
-            ModelError: If the arc is not in this PDG, a weight is not valid, or a partial belief would get alpha.
-
-        Example:
-            >>> pdg = pb.load("examples/clinic.bif")
-            >>> pdg.reweight_arc(pdg.arcs[0], beta=math.inf).is_hard
-            True
-        """
-        position = self._position(arc)
-        self._arcs[position] = reweighted(arc, alpha, beta, cases, count_factor([arc], cases))
-        return self._arcs[position]
-
-    def reweight_source(
-        self, source: Name, *, alpha: float | None = None, beta: float | None = None, cases: float | None = None
-    ) -> None:
-        """Set weights on all that a source says. A weight that is not given stays as it is.
-
-        Args:
-            source: One of `sources`.
-            alpha: The new confidence in each dependence.
-            beta: The new confidence in each table and comparison.
-            cases: How many cases the source is worth. Any counts are scaled to match, and beta is left alone.
-
-        Raises:
-            ModelError: If there is no such source, a weight is not valid, or a partial belief would get alpha.
-
-        Example:
-            >>> pdg = pb.load("examples/clinic.bif", source="clinic")
-            >>> pdg.reweight_source("clinic", cases=500)
-            >>> pdg.arcs[0].cases
-            500.0
-        """
-        factor = count_factor([arc for arc in self._arcs if arc.source == source], cases)
-        self._change(source, lambda statement: reweighted(statement, alpha, beta, cases, factor))
-
-    def scale_source(self, source: Name, factor: float) -> None:
-        """Multiply each of a source's betas. A beta of 0 stays 0, and a factor of 0 gives 0.
-
-        Args:
-            source: One of `sources`.
-            factor: A number from 0 up, or `math.inf` to make the source hard.
-
-        Raises:
-            ModelError: If there is no such source, or the factor is not valid.
-
-        Example:
-            >>> pdg = pb.load("examples/clinic.bif", source="clinic")
-            >>> pdg.scale_source("clinic", 3)
-            >>> pdg.arcs[0].beta
-            3.0
-        """
-        factor = checked_weight(factor, f"The factor for the source {source!r}", infinite=True)
-        self._change(source, lambda statement: scaled(statement, factor))
-
     def copy(self) -> "PDG":
         """Copy the PDG.
 
@@ -429,70 +305,6 @@ class PDG:
         for factor in self._import.origin.factors if self._import else ():
             frozen(factor.values)
 
-    def oinc(self, distribution: Table | ArrayLike) -> float:
-        """Measure how far a joint distribution is from the tables. A range or comparison costs its nearest member.
-
-        Args:
-            distribution: A Table over all the variables, or an array whose axes follow `variables`.
-
-        Returns:
-            OInc, in nats. It is infinite if a zero or a hard constraint is broken.
-
-        Raises:
-            ModelError: If the distribution has the wrong shape or sum.
-
-        Example:
-            >>> pdg = pb.PDG()
-            >>> coin = pdg.add_variable("Coin", ["heads", "tails"])
-            >>> belief = pdg.believe({"Coin": "heads"}, between=(0.4, 0.5))
-            >>> pdg.oinc([0.45, 0.55]), round(pdg.oinc([1, 0]), 3)
-            (0.0, 0.693)
-        """
-        names, joint = list(self._variables), score.checked_joint(distribution, self._variables)
-        compared = sum(score.comparison_oinc(each, names, joint) for each in self._comparisons)
-        return score.oinc(self._arcs, names, joint) + compared
-
-    def sinc(self, distribution: Table | ArrayLike) -> float:
-        """Measure how far a joint distribution is from the dependences.
-
-        Args:
-            distribution: A Table over all the variables, or an array whose axes follow `variables`.
-
-        Returns:
-            SInc, in nats.
-
-        Raises:
-            ModelError: If the distribution has the wrong shape or sum.
-
-        Example:
-            >>> pdg = pb.PDG()
-            >>> coin = pdg.add_variable("Coin", ["heads", "tails"])
-            >>> round(pdg.sinc([0.5, 0.5]), 3)
-            -0.693
-        """
-        return score.sinc(self._arcs, list(self._variables), score.checked_joint(distribution, self._variables))
-
-    def score(self, distribution: Table | ArrayLike, gamma: Gamma = "0+") -> float:
-        """Score a joint distribution.
-
-        Args:
-            distribution: A Table over all the variables, or an array whose axes follow `variables`.
-            gamma: The weight of the dependences: `"0+"`, or a number from 0 up.
-
-        Returns:
-            OInc + gamma * SInc, in nats.
-
-        Raises:
-            ModelError: If gamma is not valid, or the distribution has the wrong shape or sum.
-
-        Example:
-            >>> pdg = pb.PDG()
-            >>> coin, fair = pdg.add_variable("Coin", ["heads", "tails"]), pdg.add_arc("Coin", [0.5, 0.5])
-            >>> round(pdg.score([1, 0], gamma=1), 3)
-            0.693
-        """
-        return checked_gamma(gamma) * self.sinc(distribution) + self.oinc(distribution)
-
     def __add__(self, other: "PDG") -> "PDG":
         """Return the plain union: all that both say, with no weight changed. States match by name."""
         if not isinstance(other, PDG):
@@ -507,11 +319,16 @@ class PDG:
         union = PDG()
         union._absorb(self)
         union._absorb(other)
+        left, right = union._arcs[: len(self._arcs)], union._arcs[len(self._arcs) :]
+        union._arcs = [*following(left, right), *following(right, left)]
         union._import = self._import
         return union
 
+    def __radd__(self, other: object) -> NoReturn:
+        raise TypeError(f"+ joins two PDGs, and this is a {type(other).__name__}. Convert it with to_pdg(model) first.")
+
     def __repr__(self) -> str:
-        compared = f", and {len(self._comparisons)} comparisons" if self._comparisons else ""
+        compared = f", and {wording.counted(len(self._comparisons), 'comparison')}" if self._comparisons else ""
         return f"<PDG with {len(self._variables)} variables and {len(self._arcs)} arcs{compared}>"
 
     def _repr_html_(self) -> str:
@@ -582,20 +399,3 @@ class PDG:
         )
         self._arcs.append(counted(arc, counts, blank_rows))
         return self._arcs[-1]
-
-    def _position(self, arc: Arc) -> int:
-        try:
-            return self._arcs.index(arc)
-        except ValueError:
-            raise ModelError(f"{arc!r} is not in this PDG, or was reweighted since. Pick one of `pdg.arcs`.") from None
-
-    def _check_source(self, source: Name) -> None:
-        if source not in self.sources:
-            raise ModelError(f"There is no source {source!r}. {suggestion(source, self.sources)}")
-
-    def _change(self, source: Name, change: Callable[[Any], Any]) -> None:
-        self._check_source(source)
-        self._arcs, self._comparisons = (
-            [change(arc) if arc.source == source else arc for arc in self._arcs],
-            [change(each) if each.source == source else each for each in self._comparisons],
-        )

@@ -64,11 +64,13 @@ def share_alpha(arcs: Sequence[Arc], sharing: Collection[int]) -> list[Arc]:
     return shared
 
 
-def with_belief(arcs: Sequence[Arc], belief: Arc) -> list[Arc]:
-    """Return the arcs and one more. A merged table's stand-ins follow the belief, so as not to contradict it."""
-    rivals = {i for i, arc in enumerate(arcs) if arc.targets == belief.targets and arc.own_alpha is not None}
-    has_stand_ins = any(arcs[i].blank is not None and arcs[i].alpha for i in rivals)
-    return share_alpha([*arcs, belief], rivals) if has_stand_ins else [*arcs, belief]
+def following(arcs: Sequence[Arc], others: Sequence[Arc]) -> list[Arc]:
+    """Return the arcs, with a merged table's stand-ins following the beliefs among some others that join them."""
+    beliefs = list(filter(is_belief, others))
+    filled = {arc.targets for arc in arcs if arc.blank is not None and arc.alpha and arc.own_alpha is not None}
+    filled &= {belief.targets for belief in beliefs}
+    rivals = {i for i, arc in enumerate(arcs) if arc.targets in filled and arc.own_alpha is not None}
+    return share_alpha([*arcs, *beliefs], rivals)[: len(arcs)] if rivals else list(arcs)
 
 
 def without(arcs: Sequence[Arc], positions: Collection[int]) -> list[Arc]:

@@ -1,12 +1,17 @@
 """Stand-ins for the blank cells of tables that must be whole, taken from what the other sources say."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from pdg_bridge._model.arc import Arc, rows
 from pdg_bridge._model.arrays import Bools, Floats, spread
 from pdg_bridge._model.blanks import silenced
+from pdg_bridge._model.names import Name
+from pdg_bridge._model.statement import Statement
+from pdg_bridge._model.variable import Variable
+from pdg_bridge._model.wording import entry_name
 
 _ROUNDS = 2000  # each closes a share of the gap: the probability of the states that a source does have
 _SETTLED = 1e-14
@@ -46,6 +51,30 @@ def can_donate(donor: Arc, arc: Arc) -> bool:
     """Tell whether a table speaks of the same targets as an arc, given none but the arc's own parents."""
     is_table = donor.condition is None and donor.beta > 0
     return is_table and set(donor.targets) == set(arc.targets) and set(donor.given) <= set(arc.given)
+
+
+def has_stand_ins(arc: Arc) -> bool:
+    """Tell whether some of a table's numbers are not its source's own."""
+    return arc.blank is not None and not arc.is_partial
+
+
+def arbitrary_cells(arcs: Sequence[Arc], variables: Mapping[Name, Variable]) -> list[str]:
+    """Name one stand-in of each table that has some for which no donor has a number either."""
+    into: dict[frozenset[Name], list[Arc]] = defaultdict(list)
+    for arc in arcs:
+        into[frozenset(arc.targets)].append(arc)
+    names = []
+    for arc in filter(has_stand_ins, arcs):
+        donors = [silenced(each) for each in into[frozenset(arc.targets)] if each is arc or can_donate(each, arc)]
+        unknown = np.all([_as_rows(donor, _silent_cells(donor), arc) for donor in donors], axis=0)
+        if unknown.any():
+            names.append(cell_name(arc, variables, int(unknown.argmax())))
+    return list(dict.fromkeys(names))
+
+
+def cell_name(arc: Arc, variables: Mapping[Name, Variable], cell: int) -> str:
+    """Write a cell of a flattened table as `P(T=t | S=s)`."""
+    return entry_name(*Statement(arc, variables).of_position(cell))
 
 
 def _silent_cells(arc: Arc) -> Bools:

@@ -10,6 +10,7 @@ from pdg_bridge._model import wording
 from pdg_bridge._model.statement import stated_text
 from pdg_bridge._reports.contents import Contents
 from pdg_bridge._reports.disagreement import dispute_text, row_key
+from pdg_bridge._significance.result import LEVEL
 
 _SHARP = 0.2  # the severity of 0.4 against 0.6, or of 0.01 against 0.09
 _RARE_ROW = 0.1
@@ -26,7 +27,7 @@ def opening(contents: Contents) -> list[str]:
             "A zero is a veto, and so is a hard table. Revise one, smooth the zeros, or make a hard beta finite.",
             *contents.notes,
         ]
-    said = [_gravest(contents), contents.significance.conclusion if contents.significance else "", _overall(contents)]
+    said = [_gravest(contents), _tested(contents), _overall(contents)]
     if solution.gamma != "0+" and solution._core:
         tables, structure = wording.nats(contents.oinc), wording.nats(solution.inconsistency - contents.oinc)
         said.append(f"The tables add {tables} (OInc), and the dependences {structure} (gamma * SInc).")
@@ -56,6 +57,21 @@ def _gravest(contents: Contents) -> str:
     else:
         why = ""
     return f"The sources disagree sharply: {dispute}.{why}"
+
+
+def _tested(contents: Contents) -> str:
+    """A dispute's severity already allows for sampling, so a test that finds nothing cannot explain it away."""
+    test = contents.significance
+    if test is None:
+        return ""
+    worst = next(iter(contents["disputes"]), None)
+    beyond_noise = worst and worst.implied and worst.severity > 0 and worst.cases > 0
+    if beyond_noise and test.enough_cases and test.p_value > LEVEL:
+        return (
+            f"Table by table, the sources are within sampling noise (p = {test.p_value:.2g}). But that gap is too wide "
+            "for noise: it goes against the independences in a network's graph, which the test does not cover."
+        )
+    return test.conclusion
 
 
 def _overall(contents: Contents) -> str:

@@ -9,6 +9,7 @@ from pdg_bridge._model.names import Name, is_known, suggestion, variable_names
 from pdg_bridge._model.stored import state_version
 from pdg_bridge._model.warning import without_advice
 from pdg_bridge._reports import impossible, layout, records
+from pdg_bridge._reports.caveats import caveats
 from pdg_bridge._reports.contents import Contents
 from pdg_bridge._reports.opening import opening
 from pdg_bridge._reports.pictures.canvas import Canvas
@@ -280,12 +281,13 @@ class Report:
         return draw_marginals(canvas, solution.marginals(variables=names), stated, study.pdg.sources)
 
 
-def build_report(solution: Solution) -> Report:
-    """Examine a solution."""
+def build_report(solution: Solution, tested: Significance | None = None) -> Report:
+    """Examine a solution. A test of significance that has been run already takes the place of the report's own."""
     found, notes = _examined(solution, all_sections())
     if not solution.convex and solution.inconsistency < math.inf:
         notes.insert(0, "The score is not convex at this gamma: this may not be the global optimum.")
-    return Report(solution, Contents(solution, found, notes, significance_if_cheap(solution.pdg)))
+    tested = tested or significance_if_cheap(solution.pdg)
+    return Report(solution, Contents(solution, found, notes, tested))
 
 
 def _examined(solution: Solution, keys: Collection[str]) -> tuple[dict[str, list[Any]], list[str]]:
@@ -301,4 +303,5 @@ def _examined(solution: Solution, keys: Collection[str]) -> tuple[dict[str, list
                 if key == "sources":  # the shares are the report
                     raise
                 study.note(f"The section {key!r} is left out, since it needs a higher memory_limit in solve.")
-    return found, list(study.notes)
+    has_shares = "sources" in found and not infinite  # a stored report has its shares and caveats already
+    return found, [*(caveats(study) if has_shares else ()), *study.notes]

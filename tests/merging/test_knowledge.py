@@ -1,6 +1,7 @@
 """What a merge does with cases, lacking states, blank rows, every kind of belief, and labels."""
 
 import math
+import pickle
 import warnings
 
 import numpy as np
@@ -94,7 +95,8 @@ def test_sites_that_agree_on_their_own_states_agree(gamma, second):
 @every_gamma
 def test_a_table_that_only_the_lacking_site_has_keeps_its_rows_and_moves_nothing(gamma):
     whole = {"a": 9, "b": 9, "c": 2}
-    merged = pb.merge({"first": site({"a": 1, "b": 1}, "Z"), "second": site(whole)}, union_states=True)
+    with pytest.warns(pb.PDGWarning, match="No source gives"):
+        merged = pb.merge({"first": site({"a": 1, "b": 1}, "Z"), "second": site(whole)}, union_states=True)
     want = site(whole)
     want.add_variable("Z", [0, 1])
     want.add_arc("Z", [ROWS["a"], ROWS["b"], [0.5, 0.5]], "X")
@@ -214,3 +216,40 @@ def test_one_variable_under_two_names_is_pointed_out():
     with warnings.catch_warnings(action="error"):
         pb.merge({"a": cause("Dose", 3), "b": cause("Dose", 3)})
         pb.merge({"a": cause("Rain", 2), "b": cause("Wind", 2)})
+
+
+@pytest.mark.parametrize("with_prior", [True, False])
+def test_a_number_that_no_source_gives_is_not_made_up_quietly(with_prior):
+    other = site({"a": 3, "b": 3, "c": 4}, "Z")
+    if not with_prior:
+        other.remove_arc(other.arcs[0])
+    with pytest.warns(pb.PDGWarning, match=r"No source gives .*P\(Y=0 \| X=c\)") as caught:
+        merged = pb.merge({"first": site({"a": 1, "b": 1}), "other": other}, union_states=True)
+    assert ("P(X=c)" in str(caught[0].message)) != with_prior
+    assert "P(Y=0 | X=c)" in pb.solve(merged, 1).report().to_dict()["notes"][0]
+
+
+@pytest.mark.parametrize("on_the_left", [True, False])
+def test_stand_ins_follow_a_belief_that_is_added_with_plus(on_the_left):
+    shares = {"a": 2, "b": 1, "c": 1}
+    merged, panel = pb.merge({"blank": site(shares, blank="a")}), pb.PDG()
+    panel.add_variable("X", shares)
+    panel.add_variable("Y", [0, 1])
+    panel.believe({"Y": 0}, ROWS["a"][0], {"X": "a"})
+    union = panel + merged if on_the_left else merged + panel
+    assert_is(union, 1, site(shares))
+    assert not pb.solve(union, 1).report().to_dict()["notes"]
+
+
+def test_a_report_owns_up_to_a_conflict_with_a_stand_in():
+    merged = pb.merge({"blank": site({"a": 2, "b": 1}, blank="a")})
+    merged.believe({"Y": 0}, between=(0.9, 1), given={"X": "a"})
+    report = pb.solve(merged).report()
+    (note,) = pickle.loads(pickle.dumps(report)).to_dict()["notes"]
+    assert "blank does not give P(Y=0 | X=a)" in note
+
+
+def test_plus_says_how_to_add_a_panel_to_another_kind_of_model():
+    pdg = site({"a": 1, "b": 1})
+    with pytest.raises(TypeError, match=r"Solution. Convert it with to_pdg"):
+        pb.solve(pdg) + pdg

@@ -5,6 +5,7 @@ import math
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pdg_bridge as pb
@@ -234,3 +235,39 @@ SECTION = Section(
     assert all("Sizes" in shown for shown in (str(report), report._repr_html_()))
     with pytest.raises(pb.ModelError, match="Did you mean 'sizes'"):
         report.to_frame("size")
+
+
+@pytest.mark.parametrize("seen", [0, 1])
+def test_a_veto_of_smoothing_alone_is_told_from_a_veto_of_cases(seen):
+    model = chain(rows=(0.0, 0.6))
+    cases = pd.DataFrame({"X": ["no", "no", "yes", "yes"], "Y": ["no", "yes"] * 2, "n": [3, seen, 4, 6]})
+    counted = pb.from_data(cases, model, families={"Y": ["X"]}, weights="n")
+    report = pb.solve(pb.merge({"model": model, "audit": counted}), 1).report()
+    assert len(report.vetoes) == 1
+    assert ("No case in audit contradicts P(Y=yes | X=no) = 0" in str(report.to_dict()["notes"])) == (not seen)
+
+
+def test_a_gap_that_only_the_graph_causes_is_not_called_noise():
+    pdg = pb.merge({"model": chain()}, cases={"model": 10_000})
+    pdg.believe({"Z": "yes"}, 0.15, given={"X": "no"}, cases=5000, source="trial")  # the chain says 0.26
+    summary = str(pb.solve(pdg, 1).report().to_dict()["summary"])
+    assert "goes against the independences" in summary
+    assert "differences are within sampling noise" not in summary
+
+
+@pytest.mark.parametrize("alpha", [None, 1])
+def test_counts_that_gamma_flattens_are_pointed_out(alpha):
+    cases = pd.DataFrame({"X": ["no", "yes"], "n": [90, 10]})
+    counted = pb.from_data(cases, chain(), families={"X": []}, weights="n", smoothing=0, alpha=alpha)
+    solution = pb.solve(counted, 1)
+    assert solution.query("X")["no"] == pytest.approx(0.9 if alpha else 0.75, abs=1e-5)
+    assert ("towards uniform" in str(solution.report().to_dict()["notes"])) == (not alpha)
+    assert not pb.solve(counted).report().to_dict()["notes"]
+
+
+@pytest.mark.parametrize("stated", [{"probability": 0.5}, {"between": (0.4, 0.6)}])
+@pytest.mark.parametrize("chance", [0.0, 0.2])
+def test_a_belief_under_an_impossible_condition_is_pointed_out(stated, chance):
+    pdg = chain(rows=(chance, 0.6))
+    pdg.believe({"Z": "yes"}, given={"X": "no", "Y": "yes"}, **stated)
+    assert ("rules out its condition" in str(pb.solve(pdg, 1).report().to_dict()["notes"])) == (not chance)

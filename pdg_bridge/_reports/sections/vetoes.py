@@ -8,7 +8,7 @@ import numpy as np
 from pdg_bridge._model.display import Block
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.statement import Statement
-from pdg_bridge._model.wording import States, counted, probability
+from pdg_bridge._model.wording import States, counted, entry_name, probability, source_name
 from pdg_bridge._reports.contents import Contents
 from pdg_bridge._reports.disagreement import dispute_text
 from pdg_bridge._reports.section import Section, grid, grouped
@@ -52,7 +52,23 @@ def _find(study: Study) -> list[Veto]:
         found.append(
             Veto(*ours, rival, study.arcs[rival].source, abs(stated - value), float(losses[k][entry]), implied)
         )
+    if smoothed := [veto for veto in found if _rests_on_smoothing(study, veto)]:
+        first = smoothed[0]
+        more = f" The same goes for {counted(len(smoothed) - 1, 'more zero')}." * (len(smoothed) > 1)
+        study.note(
+            f"No case in {source_name(first.rival_source)} contradicts {entry_name(first.event, first.given)} = "
+            f"{first.stated:g}: its own number there comes from smoothing the counts.{more}"
+        )
     return found
+
+
+def _rests_on_smoothing(study: Study, veto: Veto) -> bool:
+    """Tell whether the rival is a counted row, in which what the zero forbids comes to under half a case."""
+    rival = study.arcs[veto.rival_arc]
+    if rival.counts is None or veto.implied or any(isinstance(veto.given.get(name, []), list) for name in rival.given):
+        return False
+    row = tuple(study.pdg.variables[name].states.index(veto.given[name]) for name in rival.given)
+    return bool(abs(veto.rival_stated - veto.stated) * rival.counts[row] < 0.5)
 
 
 def _forbidding(study: Study, statement: Statement, entry: int) -> tuple[States, States, float]:

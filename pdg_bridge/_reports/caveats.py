@@ -1,0 +1,64 @@
+"""Notes on whatever shapes a compromise although no source said it, and on beliefs that fail to shape it."""
+
+import math
+from collections.abc import Iterator
+
+from pdg_bridge._model.names import listing
+from pdg_bridge._model.sharing import is_belief
+from pdg_bridge._model.stand_ins import arbitrary_cells, cell_name, has_stand_ins
+from pdg_bridge._model.wording import counted, source_name
+from pdg_bridge._reports.study import Study
+
+_MOVED = 1e-4  # a stand-in that the compromise leaves by less than this is in no conflict
+
+
+def caveats(study: Study) -> list[str]:
+    """Return what the reader of a finite inconsistency must know before trusting the compromise."""
+    return [*_stand_ins(study), *_flattened(study), *_idle_beliefs(study)]
+
+
+def _flattened(study: Study) -> Iterator[str]:
+    """Counts on a model's graph have alpha 0, since the model is expected to carry it."""
+    explained = {name for arc in study.arcs if arc.alpha for name in arc.targets}
+    tallied = [name for arc in study.arcs if arc.counts is not None and 0 < arc.beta < math.inf for name in arc.targets]
+    if study.solution.gamma != "0+" and (names := [name for name in dict.fromkeys(tallied) if name not in explained]):
+        yield (
+            f"No table into {listing(names)} has any alpha, so a positive gamma pulls the counted tables towards "
+            "uniform. Merge in the network that they were counted on, or count them with alpha=1."
+        )
+
+
+def _idle_beliefs(study: Study) -> Iterator[str]:
+    idle = []
+    for family in study.families.values():
+        statement = family.statement
+        if is_belief(statement.arc) and not family.row_probability[statement.row[statement.stated]].any():
+            idle += [statement.name(int(entry)) for entry in statement.stated.nonzero()[0][:1]]
+    if idle:
+        more = f" The same goes for {counted(len(idle) - 1, 'more belief')}." * (len(idle) > 1)
+        yield f"The belief about {idle[0]} is met only in that the compromise rules out its condition.{more}"
+
+
+def _stand_ins(study: Study) -> Iterator[str]:
+    """Say which stand-ins the compromise has to move, or else which ones rest on nothing."""
+    if moved := _moved(study):
+        more = f", nor what was filled in for {counted(len(moved) - 1, 'more table')}" * (len(moved) > 1)
+        yield (
+            f"{moved[0]}{more}. The number shown for it was filled in, and counts as stated, so some of the "
+            "inconsistency comes from the filling. Complete the table, or use revise, which ignores the filling."
+        )
+    elif unknown := arbitrary_cells(study.arcs, study.pdg.variables):
+        yield f"No source gives {listing(unknown)}, so an even share was filled in. What rests on it is arbitrary."
+
+
+def _moved(study: Study) -> list[str]:
+    found = []
+    for position, family in study.families.items():
+        arc = study.arcs[position]
+        if arc.blank is not None and has_stand_ins(arc):
+            cells = family.statement.first_cell
+            gap = abs(family.compromise - family.stated)
+            if (moved := cells[arc.blank.ravel()[cells] & (gap > _MOVED)]).size:
+                name = cell_name(arc, study.pdg.variables, int(moved[0]))
+                found.append(f"The source {source_name(arc.source)} does not give {name}")
+    return found
