@@ -11,7 +11,8 @@ from pdg_bridge._cli.output import say, say_result, write_results
 from pdg_bridge._cli.status import Status
 from pdg_bridge._errors import ConvergenceError, ModelError
 from pdg_bridge._exchange.native.syntax import number
-from pdg_bridge._significance import diff, significance
+from pdg_bridge._reports import build_report
+from pdg_bridge._significance import Significance, diff, significance
 from pdg_bridge._solution import bounds, solve
 
 _ROUNDING = 1e-9  # nats, or probability; sources that agree must pass a limit of 0
@@ -49,11 +50,13 @@ def check(job: Job) -> Status:
         write_results(arguments, lambda: {"passed": not any(verdict.failed for verdict in verdicts), **members})
     else:
         solution = commands.solved(job.merged(), job)
-        report = solution.report()
+        tested = next((each.details for each in verdicts if isinstance(each.details, Significance)), None)
+        report = build_report(solution, tested)
         write_results(arguments, lambda: report.to_dict() | members, report.to_html)
         say_result(arguments, report)
         for verdict in verdicts:
-            say_result(arguments, f"\n{verdict.details}")
+            if details := "\n".join(tested.notes) if tested and verdict.details is tested else verdict.details:
+                say_result(arguments, f"\n{details}")
         if not is_gated and solution.inconsistency > _ROUNDING and sys.stderr.isatty():
             print(f"pdg-bridge: note: {_NEXT_STEPS}", file=sys.stderr)
         if arguments.threshold is not None:

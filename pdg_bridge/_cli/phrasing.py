@@ -33,6 +33,8 @@ _PHRASES = (
     (r"map them with states\b", "map them with [states] in a --config file"),
     (r"merge (?:the host )?with smoothing(?:, such as smoothing=0\.001)?", "put smoothing = 0.001 in a --config file"),
     (rf"Pass cases=\{{{_NAME}: 1000\}}, say, to revise(?: or to merge)?", r"Pass --cases \1=1000, say"),
+    (r"Pass cases=1000, say, to revise", "Pass --cases 1000, say"),
+    (r"call significance with each source's cases, or with data", "run check --p-value 0.05, with --cases or --data"),
     (rf"pass revise\(\.\.\., cases=\{{{_NAME}: 20\}}\)", r"pass --cases \1=20"),
     (r"State it with cases=20, say, or with beta=math\.inf", "Give it cases = 20, say, or beta = inf"),
     (r"with cases=\{.*?\} here or in merge, or with cases= in believe", "with --cases SOURCE=1000, say"),

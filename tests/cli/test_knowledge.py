@@ -114,6 +114,19 @@ def test_check_fails_on_a_p_value(run):
     assert "Xray" in run("check", "clinic.json", "--data", "drifted.csv", "--p-value", "0.01", status=1).err
 
 
+def test_a_report_gives_the_p_value_that_decides_the_check_and_no_other(run):
+    cases = sample(500).astype(object).assign(Xray="pos")
+    cases.mask(np.random.default_rng(7).random(cases.shape) < 0.3).to_csv("gaps.csv", index=False)
+    flags = ("check", "clinic.json", "--data", "gaps.csv", "--p-value", "0.05", "--simulations", "39")
+    answer = json.loads(run(*flags, "--json", "-", status=1).out)
+    assert answer["significance"]["simulations"] == 39
+    assert answer["significance"]["conclusion"] in str(answer["summary"])
+    text = run(*flags, status=1).out
+    assert text.count("(p ") == text.count("Most suspect tables") == 1
+    assert "counted as exact" in text
+    assert "run check --p-value" in run("check", *BOTH).out
+
+
 def test_check_fails_on_a_gap_however_rare_the_row(run):
     for name, row in (("old", [0.9, 0.1]), ("new", [0.6, 0.4])):
         pdg = pb.PDG()
@@ -164,8 +177,9 @@ def test_the_time_limit_covers_reading(run, monkeypatch):
         (("check", *BOTH, "--memory-limit", "0.01kB"), None, 4, "raise --memory-limit"),
         (("merge", *BOTH, "-o", "out.bif", "--gamma", "1"), "beta = { clinic = 900, registry = 900 }", 0, "--cases"),
         (("query", *BOTH, "--do", "Cancer=yes"), None, 3, "--do needs a graph"),
+        (("revise", "clinic.json"), COMPARISON, 3, "Pass --cases 1000"),
+        (("revise", *BOTH, "--host", "clinic", "--cases", "9"), None, 3, "--cases 'registry'=1000"),
         (("revise", *BOTH), None, 3, "--host"),
-        (("revise", "clinic.json"), COMPARISON, 3, "--cases 'clinic'=1000"),
         (("revise", "clinic.json", "--cases", "9"), COMPARISON.partition("interval")[0], 3, "--cases 'beliefs'=20"),
         (("revise", "clinic.json", "--freeze", "smoker"), None, 3, "--freeze: there is no variable"),
         (("revise", "clinic.json", "-o", "new.docx"), None, 3, "'.docx'"),
