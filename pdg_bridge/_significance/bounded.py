@@ -6,10 +6,10 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Floats
 from pdg_bridge._model.comparison import Comparison
+from pdg_bridge._model.pairs import log_probabilities, nearest_pair
 from pdg_bridge._significance.claims import Claim
 
 _EDGE = 1e-12  # probabilities are kept this far from 0 and 1, so that their log odds are finite
-_GRID, _ZOOMS = np.linspace(0, 1, 41), 4  # each zoom narrows the search for the nearest pair 20 times
 
 
 def bounded_value(claim: Claim, p: Floats) -> float:
@@ -55,24 +55,8 @@ def _standard_error(claim: Claim) -> float | None:
 
 
 def _nearest_pair(comparison: Comparison, ratio: float, about: Floats) -> Floats:
-    """Return the two probabilities with a given ratio that diverge least from `about`.
-
-    The second lies between its own value and the one that leaves the first unmoved. There may be two local minima, so
-    the search is over a grid.
-    """
-
-    def partner(p: Floats, factor: float) -> Floats:
-        scaled = factor * p / (1 + (factor - 1) * p) if comparison.kind == "odds_ratio" else factor * p
-        return np.clip(scaled, _EDGE, 1 - _EDGE)
-
-    most = 1.0 if comparison.kind == "odds_ratio" else 1 / ratio
-    ends = np.minimum([about[1], partner(about[:1], 1 / ratio)[0]], most)
-    for _ in range(_ZOOMS):
-        seconds = ends[0] * (ends[1] / ends[0]) ** _GRID
-        firsts = partner(seconds, ratio)
-        best = int(np.argmin(_divergence(firsts, about[:1]) + _divergence(seconds, about[1:])))
-        ends = seconds[[max(best - 1, 0), min(best + 1, len(_GRID) - 1)]]
-    return np.array([firsts[best], seconds[best]])
+    log_odds = nearest_pair(comparison.kind, math.log(ratio), *np.log(about / (1 - about)))
+    return np.exp(log_probabilities(np.array(log_odds))[:, 0])
 
 
 def _divergence(p: Floats, q: Floats) -> Floats:

@@ -53,6 +53,11 @@ class Claim:
         links = () if self.is_table else (self.link_cell.tobytes(), self.link_entry.tobytes(), self.row_sizes.tobytes())
         return self.given, self.targets, *links
 
+    @property
+    def is_belief(self) -> bool:
+        """Whether this is a statement of its own, and not a table of a network or of counted cases."""
+        return self.basis in ("belief", "exact") and not _is_network_table(self.statement)
+
     def asked_of_data(self) -> "Claim":
         """Return the claim that cases make about the same events. Its numbers are found later."""
         return replace(self, basis="data", cases=np.zeros(len(self.cases)), worth=0.0, limits=None)
@@ -71,6 +76,7 @@ class Testimony(NamedTuple):
 
     exact: list[ExactNetwork]
     claims: list[Claim]  # all the rest
+    learned: list[list[Claim]]  # among those, the tables of each whole network, with parents first
     assumed_exact: list[Name]  # the sources that are exact only because they have no count
 
 
@@ -83,12 +89,12 @@ def read_claims(pdg: PDG, cases: Mapping[Name, float], has_data: bool, memory_li
     statements = [_recounted(s, cases.get(s.source), counted[s.source]) for s in stated if s.beta]
     uncounted = [s for s in statements if not _has_count(s)]
     has_data = has_data or any(isinstance(s, Arc) and s.counts is not None for s in statements)
-    if lacking := list(dict.fromkeys(s.source for s in uncounted if not (has_data and _is_network_table(s)))):
+    if lacking := [s for s in uncounted if not (has_data and _is_network_table(s))]:
         raise _no_count(lacking, has_data)
     by_source = defaultdict(list)
     for statement in statements:
         by_source[statement.source].append(statement if _has_count(statement) else replace(statement, beta=math.inf))
-    found = Testimony([], [], list(dict.fromkeys(s.source for s in uncounted)))
+    found = Testimony([], [], [], list(dict.fromkeys(s.source for s in uncounted)))
     reader = _Reader(pdg, memory_limit)
     for source, own in by_source.items():
         reader.add_source(source, own, found)
@@ -122,9 +128,11 @@ def _is_network_table(statement: Arc | Comparison) -> bool:
     return isinstance(statement, Arc) and unshared_alpha(statement) > 0
 
 
-def _no_count(sources: Sequence[Name], has_data: bool) -> ModelError:
+def _no_count(statements: Sequence[Arc | Comparison], has_data: bool) -> ModelError:
+    sources = list(dict.fromkeys(statement.source for statement in statements))
     named = listing(source for source in sources if source is not None)
-    who = " and ".join(filter(None, [named, "the unnamed source" if None in sources else ""]))
+    unnamed = ("the network" if _is_network_table(s) else f"the belief {s}" for s in statements if s.source is None)
+    who = " and ".join(filter(None, [named, *list(dict.fromkeys(unnamed))[:3]]))
     example = ", ".join(f"{source!r}: 1000" for source in sources[:3])
     return ModelError(
         f"Sampling noise depends on the number of cases, and there is no count for {who}. Say how many cases each is "
@@ -152,7 +160,11 @@ class _Reader:
         scopes = [self._scope(arc.variables) for arc in fitted]
         own = networks.padded(self._variables, tables or []) if fitted else None
         families = dict(zip(fitted, networks.joints(own, scopes, self._memory_limit), strict=True)) if own else {}
-        found.claims.extend(self._arc_claim(arc, families.get(arc)) for arc in (*network, *others))
+        claims = [self._arc_claim(arc, families.get(arc)) for arc in (*network, *others)]
+        found.claims.extend(claims)
+        by_target = {c.targets: c for c in claims[: len(network)] if c.is_table and len(c.targets) == 1}
+        if tables and networks.is_closed(tables) and len(by_target) == len(tables):
+            found.learned.append([by_target[table.targets] for table in tables])
         found.claims.extend(self._comparison_claim(s) for s in statements if isinstance(s, Comparison))
 
     def _scope(self, names: Sequence[Name]) -> Scope:

@@ -45,6 +45,7 @@ class NullModel:
         sample: Sample | None,
         variables: Sequence[Variable],
         memory_limit: int,
+        graph: Sequence[Claim] = (),
     ) -> None:
         self.exact, self._variables, self._memory_limit = exact, variables, memory_limit
         sizes = [variable.size for variable in variables]
@@ -52,7 +53,7 @@ class NullModel:
         hard = _HARD * (sum(noisy.values()) + (sample.weights.sum() if sample else 0))
         claims = [replace(claim, cases=hard * claim.cases) if claim.basis == "exact" else claim for claim in claims]
         self.ledger = ledger = Ledger(claims, sizes)
-        self.pool = None if exact else Pool(ledger, variables, memory_limit)
+        self.pool = None if exact else Pool(ledger, variables, memory_limit, graph)
         scopes = [claim.scope for claim in claims if claim.basis == "data"]
         self.data = CaseCounter(sample, ledger, scopes, sizes, memory_limit) if sample and scopes else None
         self._cases = np.concatenate([0 * claim.cases if claim.limits else claim.cases for claim in claims])

@@ -19,14 +19,21 @@ class Pairing(NamedTuple):
     # For each claim, the one that answers for its deviance. The cases' claim about a table answers to that table.
     # None if it is not tested.
     subjects: list[Claim | None]
+    graph: Sequence[Claim] = ()  # the tables of a network, if the population must have its graph
 
 
 def pairings(testimony: Testimony, sample: Sample | None, sizes: Sequence[int]) -> list[Pairing]:
-    """Pair each exact network with all that has noise and lies within it. Pool the rest, if any are left."""
+    """Pair each exact network with all that has noise and lies within it. Pool the rest, if any are left.
+
+    A pool on any graph can meet almost any belief, through a dependence that a network denies. So each learned network
+    also meets the beliefs on its own graph.
+    """
     found = [_against_exact(network, testimony.claims, sample) for network in testimony.exact]
-    covered = {claim for pairing in found for claim in pairing.claims}
-    if not covered.issuperset(testimony.claims):
-        found.append(_pooled(testimony.claims, sample, sizes))
+    if not {claim for pairing in found for claim in pairing.claims}.issuperset(testimony.claims):
+        on_graphs = list(filter(None, (_on_graph(network, testimony.claims) for network in testimony.learned)))
+        found += on_graphs
+        if sample or not any(len(pairing.claims) == len(testimony.claims) for pairing in on_graphs):
+            found.append(_pooled(testimony.claims, sample, sizes))
     return [pairing for pairing in found if any(pairing.subjects)]
 
 
@@ -38,6 +45,18 @@ def _against_exact(network: ExactNetwork, others: Sequence[Claim], sample: Sampl
     own = {claim.question: claim for claim in network.claims}
     blamed = [own.get(claim.question, claim) if claim.basis == "counted" else claim for claim in inside]
     return Pairing([*(claim.asked_of_data() for claim in asked), *inside], network, sample, [*asked, *blamed])
+
+
+def _on_graph(network: Sequence[Claim], others: Sequence[Claim]) -> Pairing | None:
+    """Return None if every belief is a row of one of the network's tables, which needs no graph."""
+    variables, questions = {claim.targets[0] for claim in network}, {claim.question for claim in network}
+    beliefs = [claim for claim in others if claim.is_belief and variables.issuperset(claim.scope)]
+    if questions.issuperset(belief.question for belief in beliefs):
+        return None
+    above = networks.with_ancestors({v for b in beliefs for v in b.scope}, ((c.given, c.targets) for c in network))
+    claims = [*network, *beliefs]
+    subjects = [claim if claim.basis != "exact" and above.issuperset(claim.scope) else None for claim in claims]
+    return Pairing(claims, None, None, subjects, network)
 
 
 def _pooled(claims: Sequence[Claim], sample: Sample | None, sizes: Sequence[int]) -> Pairing:

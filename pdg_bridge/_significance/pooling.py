@@ -1,7 +1,8 @@
-"""The one population that best explains every claim, whatever graph it needs.
+"""The one population that best explains every claim.
 
 A variable that all claims give the same parents, and that nothing unsettled depends on, just has its counts added up.
-What remains is the *core*. There the population is any distribution on a clique tree that holds every claim's scope.
+What remains is the *core*. There the population is any distribution on a clique tree that holds every claim's scope,
+or else any tables on a given graph.
 """
 
 import math
@@ -20,7 +21,7 @@ from pdg_bridge._passes.interface import Calibration
 from pdg_bridge._significance.bounded import bounded_cost
 from pdg_bridge._significance.claims import Claim
 from pdg_bridge._significance.ledger import Ledger, Tally, deviances
-from pdg_bridge._trees.tree import clique_tree
+from pdg_bridge._trees.tree import Scope, clique_tree
 
 _LEAST_MASS = 1e-200  # keeps quotients of masses finite
 _CELLS_PER_BOUND = 200  # a range or a comparison takes about as long as this many cells
@@ -43,19 +44,22 @@ _QUICK = _Stop(1e-2, 3e-3, 200)  # for a simulation, whose deviance is left a fe
 class Pool:
     """A population that is fitted to the claims of a ledger."""
 
-    def __init__(self, ledger: Ledger, variables: Sequence[Variable], memory_limit: int) -> None:
+    def __init__(
+        self, ledger: Ledger, variables: Sequence[Variable], memory_limit: int, graph: Sequence[Claim]
+    ) -> None:
         self._ledger, self._sizes = ledger, [variable.size for variable in variables]
         self._peeled, in_core = _peel(ledger.claims)
         self._core_entries = np.repeat(in_core, [len(claim.p) for claim in ledger.claims])
         core = [claim for claim, inside in zip(ledger.claims, in_core, strict=True) if inside]
-        self._core = _Core(Ledger(core, self._sizes), variables, memory_limit) if core else None
+        families = [table.scope for table in graph if table in core]
+        self._core = _Core(Ledger(core, self._sizes), families, variables, memory_limit) if core else None
 
     @property
     def work(self) -> int:
         """The cost of a step of the fit, in cells. It is 0 if there is no core."""
         if not self._core:
             return 0
-        return self._core.cells + int(self._core_entries.sum()) + _CELLS_PER_BOUND * len(self._ledger.bounded)
+        return self._core.work + int(self._core_entries.sum()) + _CELLS_PER_BOUND * len(self._ledger.bounded)
 
     def settle(self, tally: Tally) -> list[Conditional]:
         """Fit the real sample, and return the population's tables with parents first. Later fits start from here."""
@@ -99,19 +103,23 @@ def _peel(claims: Sequence[Claim]) -> tuple[list[Claim], list[bool]]:
 
 
 class _Core:
-    """Maximum likelihood over the logits of each clique's P(own variable | separator), by L-BFGS."""
+    """Maximum likelihood over the logits of P(last variable | the rest) in each family, or else in each clique."""
 
-    def __init__(self, ledger: Ledger, variables: Sequence[Variable], memory_limit: int) -> None:
-        self._ledger = ledger
-        self._tree = tree = clique_tree([variable.size for variable in variables], ledger.scopes)
-        scopes = [*tree.cliques, *ledger.scopes]
+    def __init__(
+        self, ledger: Ledger, families: Sequence[Scope], variables: Sequence[Variable], memory_limit: int
+    ) -> None:
+        self._ledger, self._on_graph = ledger, bool(families)
+        tree = clique_tree([variable.size for variable in variables], ledger.scopes)
+        self._families = families or tree.cliques[::-1]  # with parents first
+        self._shapes = [tree.shape(family) for family in self._families]
+        scopes = [*self._families, *ledger.scopes]
         if not can_lay_out(tree, scopes, memory_limit):
             held = [variables[v] for v in tree.largest]
             raise too_large(layout_need(tree, scopes), memory_limit, held, "Test fewer sources at once")
-        self.cells, entries = tree.cells, tree.cells + ledger.cells
+        self.cells = sum(map(math.prod, self._shapes))
+        self.work, entries = tree.cells, self.cells + ledger.cells
         self._passes = passes_for(tree, scopes, np.arange(entries), entries)
-        shapes = map(tree.shape, tree.cliques)
-        widths = np.concatenate([np.full(math.prod(shape[:-1]), shape[-1]) for shape in shapes])
+        widths = np.concatenate([np.full(math.prod(shape[:-1]), shape[-1]) for shape in self._shapes])
         self._row_starts, self._row_of_cell = np.cumsum(widths) - widths, np.repeat(np.arange(len(widths)), widths)
         self._logits, self._scale = np.zeros(0), np.zeros(0)
 
@@ -122,8 +130,12 @@ class _Core:
             self._logits = self._minimise(tally, _QUICK)
         self._scale = self._scales(tally)
         self._logits = self._minimise(tally, _CAREFUL)
-        tables = self._calibrate(self._logits)[1].tables()
-        return [Conditional(c[:-1], c[-1:], table) for c, table in zip(self._tree.cliques, tables, strict=True)][::-1]
+        flat = self._calibrate(self._logits)[0]
+        tables = np.split(flat, np.cumsum([math.prod(shape) for shape in self._shapes])[:-1])
+        return [
+            Conditional(family[:-1], family[-1:], table.reshape(shape))
+            for family, table, shape in zip(self._families, tables, self._shapes, strict=True)
+        ]
 
     def fit(self, tally: Tally) -> Floats:
         mu = self._calibrate(self._minimise(tally, _QUICK))[1]
@@ -133,6 +145,8 @@ class _Core:
         """Multiply the tables, smoothed, with those about one variable sharing its weight by their cases."""
         ledger = self._ledger
         logs = np.log(ledger.conditional(tally.counts + 0.1))
+        if self._on_graph:  # the network's own tables come first
+            return logs[: self.cells]
         weights = [1 + tally.counts[span].sum() for span in ledger.entry_spans]
         totals: dict[object, float] = defaultdict(float)
         for claim, weight in zip(ledger.claims, weights, strict=True):
@@ -140,7 +154,7 @@ class _Core:
         for claim, weight, span in zip(ledger.claims, weights, ledger.entry_spans, strict=True):
             logs[span] *= weight / totals[claim.targets] if claim.is_table else 0.0
         mu = self._passes.calibrate(np.concatenate([np.zeros(self.cells), ledger.into_cells(logs)]))
-        return np.log(np.concatenate([table.ravel() for table in mu.tables()]) + _LEAST_MASS)
+        return np.log(np.concatenate([table.ravel() for table in mu.tables()[::-1]]) + _LEAST_MASS)
 
     def _scales(self, tally: Tally) -> Floats:
         """Estimate the root of each logit's Fisher information, as the spread of its gradient under sampling noise."""

@@ -109,16 +109,17 @@ def significance(
     return result
 
 
-def significance_if_cheap(pdg: PDG) -> Significance | None:
+def significance_if_cheap(pdg: PDG, memory_limit: float = _CHEAP_MEMORY) -> Significance | None:
     """Return `significance(pdg)` with no warning, or None if it cannot be found or would take more than a moment."""
     if sum(arc.table.size for arc in pdg.arcs) > _CHEAP_ENTRIES:
         return None
+    memory = int(min(memory_limit, _CHEAP_MEMORY))
     try:
-        testimony = read_claims(pdg, {}, False, _CHEAP_MEMORY)
-        paired, models = _null_models(pdg, testimony, None, _CHEAP_MEMORY)
-        if any(model.pool and model.pool.work > _CHEAP_FIT for model in models):
+        testimony = read_claims(pdg, {}, False, memory)
+        paired, models = _null_models(pdg, testimony, None, memory)
+        if sum(model.pool.work for model in models if model.pool) > _CHEAP_FIT:
             return None
-        return _test(pdg, testimony, paired, models, [], None, 0, 1, False, _CHEAP_MEMORY)
+        return _test(pdg, testimony, paired, models, [], None, 0, 1, False, memory)
     except PDGError:
         return None
 
@@ -180,7 +181,7 @@ def _null_models(
             else "There is nothing to test: no two sources speak of one variable, or all that do are exact. Merge in "
             "another source that has a count, or pass cases as data=. To see how far two models differ, use diff."
         )
-    return paired, [NullModel(p.claims, p.exact, p.sample, variables, memory_limit) for p in paired]
+    return paired, [NullModel(p.claims, p.exact, p.sample, variables, memory_limit, p.graph) for p in paired]
 
 
 def _test(
@@ -245,6 +246,11 @@ def _notes(pdg: PDG, testimony: Testimony, outcomes: Sequence[Outcome]) -> Itera
     if assumed := testimony.assumed_exact:
         who = "The network" if assumed == [None] else listing(assumed)
         yield f"{who} had no count, and so counted as exact. For a network that was learned from cases, give cases=."
+    if graphs := [o.pairing.graph[0].statement.source for o in outcomes if o.pairing.graph]:
+        who = "the network" if graphs == [None] else listing(graphs)
+        yield f"Beliefs were tested against what {who} implies, so a missing arrow there can also cause a conflict."
+    if any(o.model.pool and o.model.pool.work and not o.pairing.graph for o in outcomes):
+        yield "Where the sources' graphs differ, their tables were tested, but not the independences that they claim."
     names, driven = list(pdg.variables), {}
     for outcome in outcomes:
         if not (data := outcome.model.data):

@@ -137,6 +137,25 @@ def test_a_network_gives_way_to_a_precise_ratio(kind):
     assert tables.others["paper"] == pytest.approx(2, abs=0.01)
 
 
+@pytest.mark.parametrize("rival", [False, True])
+@pytest.mark.parametrize(("error", "conflict"), [(0, False), (0.1, True)])
+def test_a_belief_is_not_met_through_an_arrow_that_the_network_lacks(rival, error, conflict):
+    sources = dict.fromkeys(["a", "b"][: 1 + rival], network_of(TABLES))
+    pdg = pb.merge(sources, cases=dict.fromkeys(sources, 10**6))
+    implied = pb.solve(network_of(TABLES)).query("B", {"C": 1}).values[1:].sum()
+    pdg.believe({"B": [1, 2]}, implied + error, given={"C": 1}, cases=2000, source="study")
+    result = pb.significance(pdg, simulations=19)
+    assert (result.p_value <= 0.05) == conflict
+    assert result.tables.set_index("source").others["study"] == pytest.approx(implied, abs=0.002)
+
+
+def test_a_belief_with_no_source_and_no_count_is_named():
+    pdg = exact_network()
+    pdg.believe({"B": [1, 2]}, 0.5)
+    with pytest.raises(pb.ModelError, match=r"no count for the belief P\(B in \{1, 2\}\)"):
+        pb.significance(pdg)
+
+
 def test_beliefs_can_conflict_only_together():
     pdg = network_of({name: TABLES[name] for name in "AC"})
     pdg.remove_source(None)
