@@ -18,6 +18,7 @@ from pdg_bridge._progress import progress_bar
 from pdg_bridge._reports.what_if_result import LEFT_OUT, NOTHING, WhatIf
 from pdg_bridge._significance.held_out import HeldOutCases, HeldOutScore
 from pdg_bridge._solution import Solution, solve
+from pdg_bridge._solution.weight_advice import flattened_counts
 
 
 class _Question(NamedTuple):
@@ -232,6 +233,7 @@ def _run(
                     last, scores[i] = solution, held_out.score(solution) if held_out else scores[i]
                 answer, problem = _answer(solution, question)
                 remarks = [problem, "" if solution.convex else "may not be the global optimum", scores[i].note]
+                remarks.append((checked_gamma(point.gamma) and flattened_counts(point.pdg.arcs)) or "")
             answers.append(answer)
             notes.append("; ".join(filter(None, [point.note, *remarks])))
             bar.update()

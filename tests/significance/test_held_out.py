@@ -75,6 +75,14 @@ def test_counted_tables_are_a_baseline_and_beliefs_are_not():
     assert (scores.ruled_out["b alone"], scores.ruled_out["mixture"]) == (0.3, 0)
 
 
+@pytest.mark.parametrize("gamma", ["0+", 1])
+def test_counts_that_are_flattened_without_their_network_say_so(gamma):
+    network = site(0.3, 0.9, 0.2)
+    merged = pb.merge({"a": network, "b": pb.from_data(CASES, network, weights="n")})
+    notes = pb.leave_one_out(merged, gamma=gamma).notes
+    assert ["towards uniform" in note for note in notes] == [False, gamma == 1, False]
+
+
 def test_a_point_with_no_compromise_has_no_score():
     merged = pb.merge({"a": site(0, 0.9, 0.2), "b": site(1, 0.4, 0.5)})
     result = pb.sweep(merged, gamma=[1], data=CASES, weights="n")
