@@ -37,7 +37,7 @@ def parser() -> argparse.ArgumentParser:
         epilog=_STATUSES,
         allow_abbrev=False,
     )
-    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    top.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="show the version and exit")
     top.set_defaults(output=None, html=None, host=None)
     choices = top.add_subparsers(title="commands", required=True)
 
@@ -73,6 +73,7 @@ def parser() -> argparse.ArgumentParser:
     query = command(commands.query, "print probabilities under the compromise")
     query.add_argument("-v", "--variable", metavar="NAME", **_repeatable("the default is all"))
     query.add_argument("-e", "--evidence", type=_pair, metavar="NAME=STATE", **_repeatable("what was observed"))
+    query.set_defaults(variable=None, evidence=None)
     query.add_argument("--do", type=_pair, metavar="NAME=STATE", **_repeatable("an intervention, in one network"))
     query.add_argument("--joint", action="store_true", help="one table over the variables, not one for each")
     query.add_argument("--json", metavar="FILE", help="write the answer as JSON; - is standard output")

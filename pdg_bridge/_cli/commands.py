@@ -41,9 +41,9 @@ def merge(job: Job) -> Status:
 def query(job: Job) -> Status:
     """Print marginals, or one joint table, given the evidence and after any intervention."""
     arguments, pdg = job.arguments, job.merged()
-    evidence = typed_names.settings(arguments.evidence, pdg.variables, "--evidence")
+    evidence = typed_names.settings(arguments.evidence or [], pdg.variables, "--evidence")
     do = typed_names.settings(arguments.do, pdg.variables, "--do")
-    asked = [typed_names.named(word, pdg.variables) for word in arguments.variable]
+    asked = [typed_names.named(word, pdg.variables) for word in arguments.variable or ()]
     free = [name for name in pdg.variables if name not in evidence and name not in do]
     names = list(variable_names(asked or free, pdg.variables, "--variable"))
     solution = solved(pdg, job)

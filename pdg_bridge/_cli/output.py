@@ -36,7 +36,7 @@ def say(arguments: Namespace, text: object) -> None:
 
 def say_result(arguments: Namespace, result: object) -> None:
     """Print one of the library's results, whose advice is meant for Python."""
-    say(arguments, for_command_line(str(result)))
+    say(arguments, for_command_line(str(result), is_result=True))
 
 
 def write_results(arguments: Namespace, as_dict: Callable[[], Any], as_html: Callable[[], str] | None = None) -> None:

@@ -8,7 +8,7 @@ _PHRASES = (
     (r"\bAt gamma=1, one pass", "At --gamma 1, one pass"),
     (r"Use method='newton', or a looser tolerance\.", "A positive --gamma is easier to solve than 0+."),
     (r"\bgamma='0\+'", "--gamma 0+"),
-    (r"\b(?:solve's )?(time|memory)_limit(?: in solve)?", r"--\1-limit"),
+    (r"\bsolve's memory_limit|\bmemory_limit in solve", "--memory-limit"),
     (r" or tolerance\b|, give a better order,", ""),
     (r"\bstructure='union'", "--structure union"),
     (r", at a loss that structure_cost measures| structure_cost measures that loss\.", ""),
@@ -50,8 +50,12 @@ _PHRASES = (
 )
 
 
-def for_command_line(message: str) -> str:
+# A variable could have one of these names, so they are left alone in a result, and between quotation marks.
+_WORDS = ((r"(?<!['\"(])\b(time|memory)_limit\b", r"--\1-limit"),)
+
+
+def for_command_line(message: str, *, is_result: bool = False) -> str:
     """Return a message with its advice reworded. It may have been wrapped at any space."""
-    for pattern, replacement in _PHRASES:
+    for pattern, replacement in _PHRASES if is_result else (*_PHRASES, *_WORDS):
         message = re.sub(pattern.replace(" ", r"\s+"), replacement, message)
     return message

@@ -187,3 +187,9 @@ def test_the_time_limit_covers_reading(run, monkeypatch):
 )
 def test_messages_speak_of_flags_and_keys(run, arguments, config, status, message):
     assert message in run(*arguments, config=config, status=status).err
+
+
+def test_a_variable_that_is_named_like_an_option_keeps_its_name(run):
+    config = "rename.clinic.Cancer = 'time_limit'\nrename.registry.Cancer = 'time_limit'"
+    assert "P(time_limit=yes | Smoker=yes)" in run("check", *BOTH, config=config).out
+    assert "'time_limit'" in run("query", *BOTH, "-v", "time_limt", config=config, status=3).err
