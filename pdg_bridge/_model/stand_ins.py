@@ -38,7 +38,7 @@ def stand_in(arc: Arc, others: Sequence[Arc]) -> Floats:
         for _ in range(_ROUNDS):
             own = stated + left * _normalised(pool * rest, 2, 0.0)
             whole = np.where(blank, pool, own * (pool * ~blank).sum(axis=2, keepdims=True))
-            pool, before = _normalised((whole**shares).prod(axis=0), 1, pool), pool
+            pool, before = _normalised(np.asarray((whole**shares).prod(axis=0)), 1, pool), pool
             if np.abs(pool - before).max() <= _SETTLED:
                 break
     lacking = _as_rows(arc, _silent_cells(silenced(arc)), arc)

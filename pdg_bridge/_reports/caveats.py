@@ -1,6 +1,5 @@
 """Notes on whatever shapes a compromise although no source said it, and on beliefs that fail to shape it."""
 
-import math
 from collections.abc import Iterator
 
 from pdg_bridge._model.names import listing
@@ -8,24 +7,15 @@ from pdg_bridge._model.sharing import is_belief
 from pdg_bridge._model.stand_ins import arbitrary_cells, cell_name, has_stand_ins
 from pdg_bridge._model.wording import counted, source_name
 from pdg_bridge._reports.study import Study
+from pdg_bridge._solution.weight_advice import flattened_counts
 
 _MOVED = 1e-4  # a stand-in that the compromise leaves by less than this is in no conflict
 
 
 def caveats(study: Study) -> list[str]:
     """Return what the reader of a finite inconsistency must know before trusting the compromise."""
-    return [*_stand_ins(study), *_flattened(study), *_idle_beliefs(study)]
-
-
-def _flattened(study: Study) -> Iterator[str]:
-    """Counts on a model's graph have alpha 0, since the model is expected to carry it."""
-    explained = {name for arc in study.arcs if arc.alpha for name in arc.targets}
-    tallied = [name for arc in study.arcs if arc.counts is not None and 0 < arc.beta < math.inf for name in arc.targets]
-    if study.solution.gamma != "0+" and (names := [name for name in dict.fromkeys(tallied) if name not in explained]):
-        yield (
-            f"No table into {listing(names)} has any alpha, so a positive gamma pulls the counted tables towards "
-            "uniform. Merge in the network that they were counted on, or count them with alpha=1."
-        )
+    flattened = None if study.solution.gamma == "0+" else flattened_counts(study.arcs)
+    return [*_stand_ins(study), *filter(None, [flattened]), *_idle_beliefs(study)]
 
 
 def _idle_beliefs(study: Study) -> Iterator[str]:

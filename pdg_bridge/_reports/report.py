@@ -286,7 +286,7 @@ def build_report(solution: Solution, tested: Significance | None = None) -> Repo
     found, notes = _examined(solution, all_sections())
     if not solution.convex and solution.inconsistency < math.inf:
         notes.insert(0, "The score is not convex at this gamma: this may not be the global optimum.")
-    tested = tested or significance_if_cheap(solution.pdg)
+    tested = tested or significance_if_cheap(solution.pdg, solution._memory_limit)
     return Report(solution, Contents(solution, found, notes, tested))
 
 

@@ -31,7 +31,8 @@ def save_priors(**priors):
 
 
 def test_check_prints_the_report(run):
-    assert tuple(run("check", *BOTH)) == (f"{pb.solve(merged()).report()}\n", "")
+    report, _, _ = str(pb.solve(merged()).report()).partition("call significance")
+    assert tuple(run("check", *BOTH)) == (f"{report}run check --p-value 0.05, with --cases or --data.\n", "")
 
 
 def test_the_threshold_sets_the_status(run):

@@ -1,5 +1,6 @@
 """Disputes however rare or dodged, vetoes, every kind of belief, and the cost of many sources."""
 
+import contextlib
 import json
 import math
 import pickle
@@ -248,8 +249,10 @@ def test_a_veto_of_smoothing_alone_is_told_from_a_veto_of_cases(seen):
 
 
 def test_a_gap_that_only_the_graph_causes_is_not_called_noise():
-    pdg = pb.merge({"model": chain()}, cases={"model": 10_000})
-    pdg.believe({"Z": "yes"}, 0.15, given={"X": "no"}, cases=5000, source="trial")  # the chain says 0.26
+    direct = models.binary("X", "Z")
+    direct.add_arc("X", [0.5, 0.5])
+    direct.add_arc("Z", [[0.85, 0.15], [0.31, 0.69]], given="X")  # the chain says 0.26 and 0.58, with the same mean
+    pdg = pb.merge({"chain": chain(), "direct": direct}, cases={"chain": 10_000, "direct": 10_000})
     summary = str(pb.solve(pdg, 1).report().to_dict()["summary"])
     assert "goes against the independences" in summary
     assert "differences are within sampling noise" not in summary
@@ -259,7 +262,8 @@ def test_a_gap_that_only_the_graph_causes_is_not_called_noise():
 def test_counts_that_gamma_flattens_are_pointed_out(alpha):
     cases = pd.DataFrame({"X": ["no", "yes"], "n": [90, 10]})
     counted = pb.from_data(cases, chain(), families={"X": []}, weights="n", smoothing=0, alpha=alpha)
-    solution = pb.solve(counted, 1)
+    with contextlib.nullcontext() if alpha else pytest.warns(pb.PDGWarning, match="uniform"):
+        solution = pb.solve(counted, 1)
     assert solution.query("X")["no"] == pytest.approx(0.9 if alpha else 0.75, abs=1e-5)
     assert ("towards uniform" in str(solution.report().to_dict()["notes"])) == (not alpha)
     assert not pb.solve(counted).report().to_dict()["notes"]
@@ -271,3 +275,10 @@ def test_a_belief_under_an_impossible_condition_is_pointed_out(stated, chance):
     pdg = chain(rows=(chance, 0.6))
     pdg.believe({"Z": "yes"}, given={"X": "no", "Y": "yes"}, **stated)
     assert ("rules out its condition" in str(pb.solve(pdg, 1).report().to_dict()["notes"])) == (not chance)
+
+
+def test_a_reports_test_of_significance_keeps_to_the_memory_limit():
+    solution = pb.solve(pb.merge({"a": chain(), "b": chain(0.6)}, cases={"a": 100, "b": 100}), 1)
+    assert solution.report().significance is not None
+    solution._memory_limit = 20_000
+    assert solution.report().significance is None
