@@ -33,12 +33,12 @@ def stand_in(arc: Arc, others: Sequence[Arc]) -> Floats:
     speaks = ~blank.all(axis=2, keepdims=True)
     betas = np.array([min(donor.beta, _HARD) or 1.0 for donor in donors])[:, None, None]
     pool = np.full(tables.shape[1:], 1 / tables.shape[2])
-    for weights in (speaks.astype(np.float64), np.where(speaks, betas, 0.0)):
+    for weights in (np.where(speaks, 1.0, 0.0), np.where(speaks, betas, 0.0)):
         shares = _normalised(weights, 0, 0.0)
         for _ in range(_ROUNDS):
             own = stated + left * _normalised(pool * rest, 2, 0.0)
             whole = np.where(blank, pool, own * (pool * ~blank).sum(axis=2, keepdims=True))
-            pool, before = _normalised(np.asarray((whole**shares).prod(axis=0)), 1, pool), pool
+            pool, before = _normalised((whole**shares).prod(axis=0), 1, pool), pool
             if np.abs(pool - before).max() <= _SETTLED:
                 break
     lacking = _as_rows(arc, _silent_cells(silenced(arc)), arc)
