@@ -19,6 +19,14 @@ class IndexedPasses(Passes):
 
     def __init__(self, tree: CliqueTree, layout: Layout) -> None:
         self.tree, self.layout = tree, layout
+        self._last_surviving = b"", layout
+
+    def surviving(self, keep: Bools) -> Layout:
+        """Return the layout with only some cells. From one Newton step to the next, they are often the same."""
+        last, key = self._last_surviving, keep.tobytes()
+        if key != last[0]:
+            self._last_surviving = last = key, restrict(self.layout, keep)
+        return last[1]
 
     def calibrate(self, log_entries: Floats) -> Calibration:
         return _IndexedCalibration(self, log_entries, None)
@@ -82,7 +90,7 @@ class _IndexedCalibration(Calibration):
             covariance.normalise(layout.first_cell, conditional)
             mass = messages.masses(layout, conditional)
         if floor and not (keep := messages.cell_masses(layout, conditional, mass) > floor).all():
-            layout = restrict(layout, keep)
+            layout = self._passes.surviving(keep)
             conditional = conditional[keep]
             covariance.normalise(layout.first_cell, conditional)
         return _IndexedCovariance(covariance.Weighted(layout, conditional, mass))

@@ -20,7 +20,7 @@ from pdg_bridge._solvers.newton.factorisation import Unknowns, factorise, unknow
 _MOST_PRODUCTS = 1000  # for one system, without a fresh factorisation
 _MOST_REFINEMENTS = 20  # for one system with its own factorisation, whose only error is rounding
 _WORK_AT_ONCE = 2e7  # nanoseconds between looks at the clock and at Ctrl-C
-_CHEAP = 1e5  # bytes of Cholesky factors; a Python call costs more than eliminating so small a system
+_CHEAP = 3e5  # bytes of Cholesky factors; a Python call costs more than eliminating so small a system
 _USES = 5.0  # the systems that a dense matrix usually serves, over which its cost is spread
 _PATIENCE = 0.7  # the part of a new matrix's cost that one system may spend on the old
 MOST_COLUMNS = 5000  # LAPACK cannot be interrupted, and takes about a second for so many
