@@ -49,7 +49,6 @@ def complete():
 
 
 def incomplete():
-    """Hardly a line repeats here, so every one is parsed."""
     cases = sample()
     compare("cases with 30% of values missing", cases.mask(np.random.default_rng(0).random(cases.shape) < 0.3))
 

@@ -37,8 +37,8 @@ def read_bytes(path: PathLike) -> bytes:
     return content.getvalue()
 
 
-def text_stream(content: bytes) -> io.TextIOWrapper:
-    """Return bytes as a stream of text, without any byte-order mark and with every line ending in a plain newline."""
+def decode(content: bytes) -> str:
+    """Return bytes as text, without any byte-order mark and with every line ending in a plain newline."""
     import charset_normalizer
 
     # Judging one character, with no threshold, turns off the scoring of how much the text looks like prose. That
@@ -53,12 +53,7 @@ def text_stream(content: bytes) -> io.TextIOWrapper:
     ).best()
     if match is None:
         raise FormatError("it is not text in UTF-8, UTF-16 or Windows-1252. Save the file as UTF-8.")
-    return io.TextIOWrapper(io.BytesIO(content), "utf_8_sig" if match.encoding == "utf_8" else match.encoding)
-
-
-def decode(content: bytes) -> str:
-    """Return all the text of `text_stream`."""
-    return text_stream(content).read()
+    return io.TextIOWrapper(io.BytesIO(content), "utf_8_sig" if match.encoding == "utf_8" else match.encoding).read()
 
 
 def read_text(path: PathLike) -> str:

@@ -61,7 +61,7 @@ class ColumnCoder:
                 unknown[i] = value
                 if len(unknown) > _STATE_LIMIT:
                     break
-        codes = table[self._found]
+        codes = table.take(self._found)
         if any(state is None for state in variable.states) and self._marks.find(None) is None:
             codes[np.array([value is None for value in self._column], dtype=bool)] = variable.index(None)
         first = int(np.isin(self._found, list(unknown)).argmax()) if unknown else 0

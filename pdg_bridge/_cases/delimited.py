@@ -1,17 +1,18 @@
 """A CSV file's rows, parsed by pandas, with the line on which each starts."""
 
+import functools
 import io
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pdg_bridge._cases.headers import HEADER_ROWS, Headings
 from pdg_bridge._errors import FormatError
-from pdg_bridge._files import PathLike, read_bytes, text_stream
+from pdg_bridge._files import PathLike, read_text
 from pdg_bridge._model.arrays import Ints
 
 if TYPE_CHECKING:
@@ -19,49 +20,33 @@ if TYPE_CHECKING:
 
 _SEPARATORS = ",;\t|"
 _END = "\x03"  # a last cell for every line: pandas pads a short row, which would then pass for one with empty cells
-_SPARE_CELLS = 256  # the most empty cells that may trail a row
-_BLOCK_CELLS = 4_000_000  # parsed at once: about 100 MB of pandas' tokens, and enough to repay its cost per column
+_SPARE_CELLS = (0, 8, 256)  # room for empty cells that trail a row, widened until every row fits
+_BLOCK = 8_000_000  # characters parsed at once: enough to repay pandas' cost per column
 
 
 def read_delimited(path: PathLike, headings: Headings) -> tuple[list[str], "pd.DataFrame", str]:
     """Return the header, the rows below it as text, indexed by line number, and the separator."""
     import pandas as pd
 
-    distinct, which = _distinct_lines(path)
-    start, separator = _find_header([distinct[i] for i in which[:HEADER_ROWS]], headings, path)
-    which = which[start:]
+    text = read_text(path)
+    top = [line[0] for line in itertools.islice(re.finditer(".*\n?", text), 2 * HEADER_ROWS)]
+    start, separator = _find_header(top[:HEADER_ROWS], headings, path)
+    text = text[sum(map(len, top[:start])) :]
     try:
-        top = "".join(distinct[i] for i in which[:HEADER_ROWS])
-        header = _parsed(top, separator, nrows=1, dtype=object).iloc[0].str.strip().tolist()
-        if not (used := headings.positions(header, str(path)).values()):
-            return header, pd.DataFrame(columns=range(len(header))), separator
-        most = max(map(str.count, distinct, itertools.repeat(separator))) + 1
-        width = min(max(most, len(header)), len(header) + _SPARE_CELLS) + 1
-        types = ["category" if i in used or i >= len(header) else "object" for i in range(width)]
-        if (rows := _row_for_each_line(distinct, which, separator, types)) is not None:
-            rows.index = pd.RangeIndex(start + 1, start + 1 + len(rows))
-        else:
-            lines = [distinct[i] for i in which]
-            types += ["category"] * len(header)  # a row that spans lines can be wider than any one of them
-            rows = _with_line_breaks(_marked_rows(lines, separator, types), lines, start, separator, path)
+        header = _parsed("".join(top[start:]), separator, nrows=1, dtype=object).iloc[0].str.strip().tolist()
     except pd.errors.ParserError as error:
-        row = re.search(r"inside string starting at row (\d+)", str(error))
-        if row is None:
-            raise FormatError(f"{path} is not CSV ({str(error).strip()}). Save it again as CSV.") from None
-        raise _bad_quotes(path, start + max(int(row[1]), 1)) from None
+        raise _not_csv(error, path, start, None) from None
+    if not (used := headings.positions(header, str(path)).values()):
+        return header, pd.DataFrame(columns=range(len(header))), separator
+    for spare in _SPARE_CELLS:
+        width = len(header) + spare + 1
+        rows = _joined(_marked_blocks(text, separator, width, path, start), set(range(len(header))).difference(used))
+        if (rows[rows[len(header)] != _END] == _END).any(axis=1).all():
+            break
+    rows.index += start + 1
+    if '"' in text and len(rows) != text.count("\n") + (not text.endswith("\n")):
+        rows = _with_line_breaks(rows, text.split("\n"), start, separator, path)
     return header, _whole_rows(rows, len(header), separator, path).iloc[1:], separator
-
-
-def _distinct_lines(path: PathLike) -> tuple[list[str], Ints]:
-    """Return a file's distinct lines, and which of them each line is. Cases repeat, and each is parsed once."""
-    content = read_bytes(path)
-    try:
-        stream = text_stream(content)
-    except FormatError as error:
-        raise FormatError(f"{path}: {error}") from None
-    numbers: dict[str, int] = defaultdict(itertools.count().__next__)
-    which = np.fromiter(map(numbers.__getitem__, stream), dtype=np.intp)
-    return list(numbers), which
 
 
 def _find_header(lines: Sequence[str], headings: Headings, path: PathLike) -> tuple[int, str]:
@@ -80,41 +65,55 @@ def _find_header(lines: Sequence[str], headings: Headings, path: PathLike) -> tu
 def _parsed(text: str, separator: str, **options: Any) -> "pd.DataFrame":
     import pandas as pd
 
-    as_typed = {"header": None, "na_filter": False, "skip_blank_lines": False}
-    # Skipping spaces slows pandas, and matters only before a quotation mark.
-    return pd.read_csv(io.BytesIO(text.encode()), sep=separator, skipinitialspace=' "' in text, **as_typed, **options)
+    as_typed = {"header": None, "na_filter": False, "skip_blank_lines": False, "low_memory": False}
+    spaced = '"' in text and ' "' in text  # skipping spaces slows pandas, and matters only before a quotation mark
+    return pd.read_csv(io.BytesIO(text.encode()), sep=separator, skipinitialspace=spaced, **as_typed, **options)
 
 
-def _marked_rows(lines: Sequence[str], separator: str, types: Sequence[str], **options: Any) -> "pd.DataFrame":
-    """Return the rows, each closed by the end mark."""
-    # A first row of marks sets the width, and keeps pandas from reading a column's categories as numbers or booleans.
-    first = separator.join(_END * (len(types) - 1)) + "\n"
-    text = "".join([first, *lines, "" if lines[-1].endswith("\n") else "\n"]).replace("\n", f"{separator}{_END}\n")
-    return _parsed(text, separator, usecols=range(len(types)), dtype=dict(enumerate(types)), **options).iloc[1:]
+def _marked_blocks(text: str, separator: str, width: int, path: PathLike, above: int) -> Iterator["pd.DataFrame"]:
+    """Yield the rows, each closed by the end mark and cut or padded to `width`, below one row that is all marks.
 
-
-def _row_for_each_line(
-    distinct: Sequence[str], which: Ints, separator: str, types: Sequence[str]
-) -> "pd.DataFrame | None":
-    """Return the rows, or None if a quoted cell spans lines, which then cannot be parsed apart."""
+    That row sets the width, and makes pandas infer that every column is text. Any `dtype` is several times slower.
+    """
     import pandas as pd
 
-    is_needed = np.bincount(which) > 0
-    needed, which = np.flatnonzero(is_needed), (np.cumsum(is_needed) - 1)[which]
-    blocks = []
-    for block in np.array_split(needed, min(1 + len(needed) * len(types) // _BLOCK_CELLS, len(needed))):
+    first, begin, size = separator.join(_END * width) + "\n", 0, _BLOCK
+    while begin < len(text):
+        end = text.find("\n", begin + size) + 1 or len(text)
+        lines = text[begin:end] + ("" if text[end - 1] == "\n" else "\n")
+        marked = lines.replace("\n", separator + _END + "\n")
+        parse = functools.partial(_parsed, first + marked, separator, usecols=range(width))
         try:
-            blocks.append(_marked_rows([distinct[i] for i in block.tolist()], separator, types, low_memory=False))
-        except pd.errors.ParserError:
-            return None
-        if len(blocks[-1]) != len(block):
-            return None
+            block = parse()
+        except pd.errors.ParserError as error:
+            if end == len(text):
+                raise _not_csv(error, path, above, parse) from None
+            size *= 2  # the block may have ended inside a quoted cell
+        else:
+            yield block
+            begin, size, above = end, _BLOCK, above + (len(marked) - len(lines)) // 2
+
+
+def _joined(blocks: Iterable["pd.DataFrame"], unused: Container[int]) -> "pd.DataFrame":
+    """Join the blocks, less the first row of each. All but the `unused` columns become categorical."""
+    import pandas as pd
+
+    numbers: dict[int, dict[str, int]] = defaultdict(lambda: defaultdict(itertools.count().__next__))
+    parts = defaultdict(list)
+    for block in blocks:
+        for i, column in block.items():
+            parts[i].append((column.to_numpy(object) if i in unused else _numbered(column, numbers[i]))[1:])
     columns = {}
-    for i, kind in enumerate(types):
-        parts = [block[i] for block in blocks]
-        whole = pd.api.types.union_categoricals(parts) if kind == "category" else np.concatenate(parts)
-        columns[i] = pd.Series(whole.take(which), dtype=whole.dtype, copy=False)
+    for i, cells in enumerate(map(np.concatenate, parts.values())):
+        whole = cells if i in unused else pd.Categorical.from_codes(cells, pd.Index(list(numbers[i]), dtype=object))
+        columns[i] = pd.Series(whole, dtype=whole.dtype, copy=False)
     return pd.DataFrame(columns, copy=False)
+
+
+def _numbered(column: "pd.Series", numbers: Mapping[str, int]) -> Ints:
+    found, values = column.array.factorize()
+    table = np.array([numbers[value] for value in values.tolist()])
+    return table.astype(np.min_scalar_type(-len(numbers))).take(found)
 
 
 def _with_line_breaks(
@@ -137,6 +136,15 @@ def _with_line_breaks(
         if "".join(quoted.split()) not in "".join(record.split()):
             raise _bad_quotes(path, rows.index[row])
     return rows
+
+
+def _not_csv(error: Exception, path: PathLike, above: int, parse: Callable[..., "pd.DataFrame"] | None) -> FormatError:
+    """Word the parser's error. It counts rows, so `parse` reads the earlier ones again for the lines that they span."""
+    if (row := re.search(r"inside string starting at row (\d+)", str(error))) is None:
+        return FormatError(f"{path} is not CSV ({str(error).strip()}). Save it again as CSV.")
+    rows = max(int(row[1]), 1)
+    breaks = "".join(parse(nrows=rows, dtype=object).to_numpy().ravel()).count("\n") if parse else 0
+    return _bad_quotes(path, above + rows + breaks)
 
 
 def _bad_quotes(path: PathLike, line: int) -> FormatError:

@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pdg_bridge as pb
-from pdg_bridge._cases import binary, read_sheet
+from pdg_bridge._cases import binary, delimited, read_sheet
 from pdg_bridge._files import decode
 from tests.merging.models import prior
 
@@ -141,3 +141,22 @@ def test_rows_are_never_lost_to_a_slip_in_another_column(model, tmp_path, rows, 
     (tmp_path / "a.csv").write_text("Oven,Note\n" + rows)
     with pytest.raises(pb.FormatError, match=message):
         pb.from_data(tmp_path / "a.csv", model)
+
+
+@pytest.mark.parametrize("block", [1, 9, 1000])
+def test_a_file_reads_the_same_wherever_its_blocks_end(block, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", block)
+    path, text = tmp_path / "a.csv", 'Title\nX,note\n01,"a\nb\nc"\nTRUE,,,\n\n1.0,d' + "," * 20 + "\n01,e"
+    path.write_text(text)
+    assert read_sheet(path, ["X"]).columns["X"].to_dict() == {3: "01", 6: "TRUE", 8: "1.0", 9: "01"}
+    for ending, cause in ('\n2,"f\n3,g\n', "this is not CSV"), ("\n2\n", "there are 1 values"):
+        path.write_text(text + ending)
+        with pytest.raises(pb.FormatError, match=f"line 10: {cause}"):
+            read_sheet(path, ["X"])
+
+
+def test_a_column_may_gain_many_values_in_later_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", 200)
+    values = list(map(str, range(300)))
+    (tmp_path / "a.csv").write_text("\n".join(["X", *values]))
+    assert read_sheet(tmp_path / "a.csv", ["X"]).columns["X"].tolist() == values
