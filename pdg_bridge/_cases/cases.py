@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pdg_bridge._cases.coding import CodedColumn, ColumnCoder
+from pdg_bridge._cases.distinct import DistinctCases, distinct_cases
 from pdg_bridge._cases.sheets import Sheet, read_sheet
 from pdg_bridge._cases.spelling import folded
 from pdg_bridge._cases.weights import names_a_column, read_weights
@@ -43,14 +44,9 @@ class Cases:
         """Return the number of each column's variable."""
         return tuple(numbers[variable.name] for variable in self.variables)
 
-    def distinct(self) -> tuple[Ints, Floats, Ints]:
-        """Return each distinct row of codes, its total weight, and the position of the first case like it."""
-        if not self.codes.size:
-            first = np.arange(min(len(self.codes), 1))
-            return self.codes[first], np.full(len(first), self.weights.sum()), first
-        rows = self.codes.view(np.dtype((np.void, self.codes.shape[1] * self.codes.itemsize))).ravel()
-        _, first, inverse = np.unique(rows, return_index=True, return_inverse=True)
-        return self.codes[first], np.bincount(inverse, self.weights).astype(np.float64, copy=False), first
+    def distinct(self) -> DistinctCases:
+        """Return the cases with each repeat folded into a weight."""
+        return distinct_cases(self.codes, self.weights)
 
 
 def read_cases(

@@ -6,8 +6,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from pdg_bridge._cases import MISSING
+from pdg_bridge._cases.distinct import equal_rows
 from pdg_bridge._inference import groups, modes, workers
-from pdg_bridge._inference.counting import equal_rows
 from pdg_bridge._inference.engine import Engine
 from pdg_bridge._inference.findings import Findings
 from pdg_bridge._inference.sizing import can_lay_out

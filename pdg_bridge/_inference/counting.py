@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pdg_bridge._cases.distinct import distinct_cases as distinct_cases
 from pdg_bridge._errors import LimitError
 from pdg_bridge._inference import workers
 from pdg_bridge._limits import MEMORY_LIMIT, format_bytes
@@ -24,28 +25,6 @@ _BYTES_PER_READ = 32
 
 # Rough costs in nanoseconds. They only choose the quicker of two passes that give the same answer.
 _BLOCK_CELL, _LOOK_UP, _BUCKET, _BUCKET_CELL = 1.5, 8.0, 60.0, 20.0
-
-
-class DistinctCases(NamedTuple):
-    """Cases with each repeat folded into a weight."""
-
-    codes: Ints
-    weights: Floats
-    of_case: Ints  # for each original case, its row here
-
-
-def distinct_cases(codes: Ints, weights: Floats | None = None) -> DistinctCases:
-    """Return each different row of `codes` once, with the total weight of its copies."""
-    first, of_case = equal_rows(codes)
-    return DistinctCases(codes[first], np.bincount(of_case, weights).astype(np.float64), of_case)
-
-
-def equal_rows(codes: Ints) -> tuple[Ints, Ints]:
-    """Return the first row of each set of equal ones, and the set of each row."""
-    if not codes.size:
-        return np.arange(min(1, len(codes))), np.zeros(len(codes), dtype=np.int64)
-    rows = np.ascontiguousarray(codes).view(np.dtype((np.void, codes.shape[1] * codes.itemsize))).ravel()
-    return np.unique(rows, return_index=True, return_inverse=True)[1:]
 
 
 class ExpectedCounts(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from pdg_bridge._cases import Cases, read_cases
 from pdg_bridge._errors import AlignmentError
-from pdg_bridge._inference.counting import ExpectedCounts, FamilyCounter, distinct_cases
+from pdg_bridge._inference.counting import ExpectedCounts, FamilyCounter
 from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._revision.host import Host
 from pdg_bridge._trees.tree import Scope
@@ -35,7 +35,7 @@ class Likelihood:
     """The distinct cases that the zeros allow. Those that they rule out are kept apart, to be named."""
 
     def __init__(self, host: Host, cases: Cases, columns: Scope, start: Floats, n_jobs: int | None) -> None:
-        codes, weights, of_case = distinct_cases(cases.codes, cases.weights)
+        codes, weights, of_case = cases.distinct()
         seen = codes[weights > 0].max(axis=0, initial=-1) >= 0
         self.columns = tuple(v for v, used in zip(columns, seen, strict=True) if used)
         self.sheet, self.index, codes = cases.sheet, cases.index, codes[:, seen]

@@ -123,8 +123,9 @@ def test_a_table_of_counts_is_not_read_as_cases_quietly(recwarn):
 
 def test_equal_cases_are_pooled():
     cases = read_cases(pd.DataFrame({"X": [1, 0, 1, None]}), independent({"X": [0, 1]}).variables, weights=[1, 2, 3, 4])
-    codes, weights, first = cases.distinct()
-    assert sorted(zip(codes[:, 0], weights, first, strict=True)) == [(-1, 4, 3), (0, 2, 1), (1, 4, 0)]
+    codes, weights, of_case = cases.distinct()
+    assert sorted(zip(codes[:, 0], weights, strict=True)) == [(-1, 4), (0, 2), (1, 4)]
+    assert codes[of_case, 0].tolist() == [1, 0, 1, -1]
 
 
 def test_a_file_s_values_stay_text(csv):

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import pdg_bridge as pb
+from pdg_bridge._cases.distinct import distinct_cases
 from pdg_bridge._inference import counting
-from pdg_bridge._inference.counting import FamilyCounter, distinct_cases
+from pdg_bridge._inference.counting import FamilyCounter
 from tests.inference.networks import grid, margin, random_network, star, weighted
 
 
