@@ -162,9 +162,9 @@ class _Reader:
         families = dict(zip(fitted, networks.joints(own, scopes, self._memory_limit), strict=True)) if own else {}
         claims = [self._arc_claim(arc, families.get(arc)) for arc in (*network, *others)]
         found.claims.extend(claims)
-        by_target = {c.targets: c for c in claims[: len(network)] if c.is_table and len(c.targets) == 1}
+        by_target = {c.targets[0]: c for c in claims[: len(network)] if c.is_table and len(c.targets) == 1}
         if tables and networks.is_closed(tables) and len(by_target) == len(tables):
-            found.learned.append([by_target[table.targets] for table in tables])
+            found.learned.append([by_target[table.targets[0]] for table in tables])
         found.claims.extend(self._comparison_claim(s) for s in statements if isinstance(s, Comparison))
 
     def _scope(self, names: Sequence[Name]) -> Scope:
