@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pdg_bridge._cases.distinct import distinct_cases as distinct_cases
 from pdg_bridge._errors import LimitError
 from pdg_bridge._inference import workers
 from pdg_bridge._limits import MEMORY_LIMIT, format_bytes

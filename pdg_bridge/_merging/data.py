@@ -173,8 +173,7 @@ def _counts(family: _Family, codes: Sequence[Ints], shape: Sequence[int], weight
         flat *= size
         flat += column
         complete &= column != MISSING
-    kept = slice(None) if complete.all() else complete
-    counts = np.bincount(flat[kept], weights[kept], minlength=cells)
+    counts = np.bincount(flat * complete, weights if complete.all() else weights * complete, minlength=cells)
     return counts.astype(np.float64).reshape(math.prod(shape[: len(family.given)]), -1)
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pdg_bridge._cases import MISSING
+from pdg_bridge._cases.distinct import distinct_cases
 from pdg_bridge._errors import LimitError
-from pdg_bridge._inference.counting import FamilyCounter, distinct_cases
+from pdg_bridge._inference.counting import FamilyCounter
 from pdg_bridge._inference.network import Conditional
 from pdg_bridge._model.arrays import Floats, Ints, marginal
 from pdg_bridge._significance.ledger import Ledger

@@ -91,7 +91,8 @@ def _hard_multipliers(part: Part, program: Program, live_values: Floats, arcs: S
     """Return gamma u for each hard arc, in the shape of its table."""
     values = np.zeros(len(program.live))
     values[program.live] = live_values
-    multipliers, start = {}, 0
+    multipliers: dict[int, Floats] = {}
+    start = 0
     for term in part.terms:
         of_cell, p, _ = term.entries
         hard = [i for i in term.arcs if arcs[i].is_hard]

@@ -194,7 +194,7 @@ def _eliminate(matrix: Floats, n: int, differences: np.int64, heaviest: Ints, no
         for b in range(differences - a):
             line[b] -= line[np.uint64(heaviest[a + b] - a)]
     for a in range(n):
-        line, done = matrix[a * n + a :], min(a, differences)
+        line, done = matrix[a * n + a :], min(a, int(differences))
         for k in range(0, done - 3, 4):
             at = k * n + a
             w, x, y, z = matrix[at:], matrix[at + n :], matrix[at + 2 * n :], matrix[at + 3 * n :]

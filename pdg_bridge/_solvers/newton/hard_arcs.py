@@ -116,6 +116,6 @@ def _reconciled(program: Program, budget: Budget, settings: Settings) -> Program
     kept = (change > settings.most_leeways * leeway(p)) | (
         drift > settings.steady * (change + leeway(p) * settings.steady**4)
     )
-    moved = program.hard & (program.row_sums(kept * 1.0) == 0)
+    moved = program.hard & (program.row_sums(kept.astype(float)) == 0)
     TRACE.info("Hard rows are moved by up to %.1e to make them agree.", change[moved].max(initial=0.0))
     return replace(program, log_p=np.where(moved, log(point.r), program.log_p))

@@ -71,7 +71,10 @@ def _near_tie_costs(earlier: Point, point: Point, path: Path) -> Floats:
     pooled = np.where(-program.log_total > s.least_difference**2, -program.log_total, 0.0)
     divergence = program.row_sums(program.conditional * gap**2 / 2)
     costs = program.soft_beta * (
-        pooled + np.where((program.row_sums(is_real * 1.0) > 0) | (pooled > 0) & (divergence > pooled), divergence, 0.0)
+        pooled
+        + np.where(
+            (program.row_sums(is_real.astype(float)) > 0) | (pooled > 0) & (divergence > pooled), divergence, 0.0
+        )
     )
     return np.where((costs < point.dual.gamma) & (point.row_mass > s.settled), costs, 0.0)
 

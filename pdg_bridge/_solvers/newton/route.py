@@ -47,7 +47,7 @@ def _follow(path: Path, warm: Waypoint | None, gamma: float, tolerance: float) -
     unresolved = path.centring.ratios(point) > (s.unresolved_ratio if gamma else s.unresolved_ratio_in_limit)
     if unresolved.any():
         TRACE.info("%d rare entries are not resolved.", np.count_nonzero(unresolved))
-        earlier = (earlier or point.mu).times(s.nudge * unresolved)
+        earlier = (earlier or point.mu).times(np.where(unresolved, s.nudge, 0.0))
     stalled = not point.error <= s.stalled_error
     return Outcome(
         point.mu,
