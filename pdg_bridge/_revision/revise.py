@@ -102,9 +102,12 @@ def revise(
         raise no_network_count(source, is_host=True)
 
     start, authors = with_hard_zeros(network, starting_tables(network), statements)
-    likelihood = (
-        None if data is None else Likelihood(network, *host_cases(network, data, **data_options), start, n_jobs)
-    )
+    likelihood = None
+    if data is not None:
+        observed, columns = host_cases(network, data, **data_options)
+        if not observed.weights.any():
+            warn("The data holds no case with a positive weight, so it changes nothing. Check its rows and weights.")
+        likelihood = Likelihood(network, observed, columns, start, n_jobs)
     objective = Objective(network, statements, likelihood, start, meter)
     titles = {number: statements[number].title(network) for number in set(authors.values())}
     ruled_out, message = exclusions(objective, Zeros(network, start, {e: titles[n] for e, n in authors.items()}))

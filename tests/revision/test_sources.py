@@ -192,3 +192,10 @@ def test_nothing_to_learn_from():
         assert_tables(pb.revise(pair(), data=data, cases=10), {"A": [0.4, 0.6], "B": ROWS}, 0)
     assert_tables(pb.revise(with_belief(beta=0)), {"A": [0.4, 0.6]}, 0)
     assert_tables(pb.revise(with_belief(), cases={"net": 10, "expert": 10}), {"A": [0.45, 0.55]}, 1e-7)
+
+
+@pytest.mark.parametrize("weights", [[], [0, 0]])
+def test_data_that_weighs_nothing_is_pointed_out(weights):
+    frame = pd.DataFrame({"A": [0, 1][: len(weights)], "n": weights})
+    with pytest.warns(pb.PDGWarning, match="no case with a positive weight"):
+        assert_tables(pb.revise(pair(), cases=100, data=frame, weights="n"), tables(pb.revise(pair(), cases=100)), 1e-9)

@@ -65,17 +65,11 @@ def _near_tie_costs(earlier: Point, point: Point, path: Path) -> Floats:
     program, s = path.program, path.settings
     gap = (point.log_r - TREND_RATIO * earlier.log_r) / (1 - TREND_RATIO) - (program.log_p - program.log_total)
     shift = program.conditional * np.abs(gap)
-    is_real = (shift > s.least_difference) & (
-        point.row_mass * shift > s.clear_of_rounding * (point.error + earlier.error)
-    )
-    pooled = np.where(-program.log_total > s.least_difference**2, -program.log_total, 0.0)
-    divergence = program.row_sums(program.conditional * gap**2 / 2)
-    costs = program.soft_beta * (
-        pooled
-        + np.where(
-            (program.row_sums(is_real.astype(float)) > 0) | (pooled > 0) & (divergence > pooled), divergence, 0.0
-        )
-    )
+    noise = s.clear_of_rounding * (point.error + earlier.error)
+    differs = (shift > s.least_difference) & (point.row_mass * shift > noise)
+    from_others = program.row_sums(np.where(differs, program.conditional * gap**2 / 2, 0.0))
+    within_pool = np.where(-program.log_total > s.least_difference**2, -program.log_total, 0.0)
+    costs = program.soft_beta * (from_others + within_pool)
     return np.where((costs < point.dual.gamma) & (point.row_mass > s.settled), costs, 0.0)
 
 
