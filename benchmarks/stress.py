@@ -120,9 +120,14 @@ def doubts(caught: list[warnings.WarningMessage]) -> int:
 
 
 def conditional_fault(solution: pb.Solution, truth: np.ndarray, evidence: dict, has_rare: bool) -> str | None:
-    """Check one conditional. The oracle leaves up to 1e-17 on an impossible state, or 1e-24 off a boundary."""
+    """Check one conditional. The oracle leaves up to 1e-17 on an impossible state.
+
+    Where the tables make states rare, it resolves them down to 1e-24, and cannot tell rarer ones from impossible ones.
+    """
     part = truth[tuple(evidence.get(name, slice(None)) for name in solution.variables)]
     possible = part.sum() > (1e-24 if has_rare else 1e-17)
+    if has_rare and not possible:
+        return None
     try:
         table = solution.query([name for name in solution.variables if name not in evidence], evidence).values
     except pb.ImpossibleEvidenceError:

@@ -187,6 +187,7 @@ def test_limits():
         pb.revise(pdg, cases=10, memory_limit=100)
 
 
+@pytest.mark.filterwarnings("ignore:The data holds no case")
 def test_nothing_to_learn_from():
     for data in None, pd.DataFrame({"A": [None, None]}), pd.DataFrame({"A": []}):
         assert_tables(pb.revise(pair(), data=data, cases=10), {"A": [0.4, 0.6], "B": ROWS}, 0)
