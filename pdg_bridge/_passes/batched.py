@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from pdg_bridge._model.arrays import Bools, Floats
+from pdg_bridge._model.arrays import Bools, Floats, Ints
 from pdg_bridge._passes.indexed.layout import Layout
 from pdg_bridge._trees.compiled import kernel
 
@@ -18,14 +18,20 @@ SAFE_TOTAL = 1e-250
 
 
 @kernel
-def sum_product(layout: Layout, buffer: Floats, indicators: Floats, log_totals: Floats, distribute: bool) -> None:
-    """Find each case's log total and, with `distribute`, the probability of each indicator.
+def sum_product(
+    layout: Layout, scratch: Floats, starts: Ints, indicators: Floats, log_totals: Floats, distribute: bool
+) -> int:
+    """Find each case's log total and, with `distribute`, the probability of each indicator. Return the NaNs' number.
+
+    `scratch` holds the buffer, with the tables' entries in place, and then room for its masses and for the cells.
+    `starts` divides the indicators into tables, each of which is normalised so that a certain state gets exactly 1.
 
     Up, a group's message is the sum over its cells of the product of their reads. Down, a cell's mass is that product
     times its group's mass over its group's message. A case that underflow may have spoilt gets NaN and keeps its row.
     """
     first_group, first_cell, reads, slot = layout.first_group, layout.first_cell, layout.reads, layout.slot
-    cells, mass = np.empty(len(layout.position)), np.empty(len(buffer))
+    buffer, mass, cells = scratch[: layout.size], scratch[layout.size : 2 * layout.size], scratch[2 * layout.size :]
+    spoilt = 0
     for case in range(len(indicators)):
         for i in range(indicators.shape[1]):
             buffer[i] = indicators[case, i]
@@ -45,6 +51,7 @@ def sum_product(layout: Layout, buffer: Floats, indicators: Floats, log_totals: 
             if layout.parent[k] < 0:
                 log_total += math.log(message) if message > SAFE_TOTAL else math.nan
         log_totals[case] = log_total
+        spoilt += math.isnan(log_total)
         if not distribute or math.isnan(log_total):
             continue
         for i in range(len(mass)):
@@ -64,8 +71,13 @@ def sum_product(layout: Layout, buffer: Floats, indicators: Floats, log_totals: 
                     for j in range(read, read + width):
                         mass[reads[j]] += here
                     read += width
-        for i in range(indicators.shape[1]):
-            indicators[case, i] = mass[i]
+        for table in range(len(starts) - 1):
+            total = 0.0
+            for i in range(starts[table], starts[table + 1]):
+                total += mass[i]
+            for i in range(starts[table], starts[table + 1]):
+                indicators[case, i] = mass[i] / total
+    return spoilt
 
 
 @kernel

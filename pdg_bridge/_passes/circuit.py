@@ -34,6 +34,10 @@ class Circuit:
         self._entries = entries[allowed]
         positions = np.where(allowed, np.cumsum(allowed) - 1, -1)
         self._layout = lay_out(tree, circuit_scopes(factors, indicated), positions, len(self._entries))
+        self._spare: list[Floats] = []
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_spare": []}
 
     @property
     def reads(self) -> int:
@@ -54,15 +58,17 @@ class Circuit:
     def sum(self, indicators: Floats, *, distribute: bool = True) -> Floats:
         """Return each case's log probability. With `distribute`, a possible case's indicators become posteriors."""
         log_totals = np.empty(len(indicators))
-        batched.sum_product(self._layout, self._buffer(self._entries), indicators, log_totals, distribute)
-        for case in np.isnan(log_totals).nonzero()[0]:
+        scratch = self._take_scratch()
+        spoilt = batched.sum_product(self._layout, scratch, self.starts, indicators, log_totals, distribute)
+        self._spare[:] = [scratch]
+        for case in np.isnan(log_totals).nonzero()[0] if spoilt else ():
             mu = messages.calibrate(self._layout, log(np.concatenate([indicators[case], self._entries[self.width :]])))
             log_totals[case] = mu.log_z
             if distribute:
-                indicators[case] = mu.mass[: self.width]
-        if distribute:  # rounding could leave a certain state just above or below 1
-            totals = np.add.reduceat(indicators, self.starts[:-1], axis=1)
-            indicators /= np.repeat(np.maximum(totals, sys.float_info.min), self._lengths, axis=1)
+                totals = np.add.reduceat(mu.mass[: self.width], self.starts[:-1])
+                indicators[case] = mu.mass[: self.width] / np.repeat(
+                    np.maximum(totals, sys.float_info.min), self._lengths
+                )
         return log_totals + self._log_constant
 
     def maximise(self, indicators: Floats, variables: Container[int] | None = None) -> tuple[Floats, Ints]:
@@ -77,6 +83,15 @@ class Circuit:
         batched.max_product(self._layout, self._buffer(log(self._entries)), marks, log_totals, flags)
         positions = np.maximum.reduceat(marks * np.arange(self.width), self.starts[:-1], axis=1)
         return log_totals + self._log_constant, positions.astype(np.int64) - self.starts[:-1]
+
+    def _take_scratch(self) -> Floats:
+        """Return the last pass's room unless another thread has it. Fresh memory would cost as much again in faults."""
+        try:
+            return self._spare.pop()
+        except IndexError:
+            scratch = np.empty(2 * self._layout.size + len(self._layout.position))
+            scratch[: len(self._entries)] = self._entries
+            return scratch
 
     def _buffer(self, entries: Floats) -> Floats:
         buffer = np.empty(self._layout.size)

@@ -11,7 +11,7 @@ from pdg_bridge._model.arc import Entries
 from pdg_bridge._model.arrays import Bools, Floats, Ints, log
 from pdg_bridge._passes.choice import passes_for
 from pdg_bridge._passes.interface import Passes
-from pdg_bridge._solvers.terms import Term, smallest_beta
+from pdg_bridge._solvers.terms import NEAR_ONE, Term, small_log_totals, smallest_beta
 from pdg_bridge._trees.tree import CliqueTree
 
 _WEIGHT_ROUNDING = 1e-12  # beta - gamma alpha counts as 0 when it is this small a part of beta
@@ -103,10 +103,7 @@ def build_program(
     row = np.repeat(np.arange(len(row_sizes)), row_sizes)
     owner, starts = np.repeat(np.arange(len(terms)), counts), np.cumsum(counts) - counts
     alpha, beta = np.array([(term.alpha, term.beta) for term in terms]).T[:, owner]
-    log_total = np.zeros(len(row_sizes))
-    for term, start in zip(terms, row[starts].tolist(), strict=True):
-        if term.log_totals is not None:
-            log_total[start : start + len(term.log_totals)] = term.log_totals
+    log_total = _log_totals(terms, p, row_sizes, row[starts])
     one_sided = starts[[term.one_sided for term in terms]]
 
     passes = passes_for(tree, [term.scope for term in terms], np.where(p[of_cell] > 0, of_cell, -1), len(p), check_time)
@@ -124,6 +121,20 @@ def build_program(
         passes,
     )
     return restricted(whole, p > 0)
+
+
+def _log_totals(terms: Sequence[Term], p: Floats, row_sizes: Ints, first_row: Ints) -> Floats:
+    """Return the log of each row's sum, which is exactly 0 for a stated row. A row with nothing left gets 0 too."""
+    row_counts = np.diff(first_row, append=len(row_sizes))
+    totals = np.add.reduceat(p, np.cumsum(row_sizes) - row_sizes)
+    is_pool = np.repeat([term.pooled is not None for term in terms], row_counts)
+    unstated = is_pool | np.repeat([not term.beta for term in terms], row_counts)
+    logs = np.log(totals, out=np.zeros(len(totals)), where=unstated & (totals > 0))
+    near = is_pool & (totals > 1 - NEAR_ONE)
+    for t in np.flatnonzero(np.logical_or.reduceat(near, first_row)).tolist():
+        rows = slice(first_row[t], first_row[t] + row_counts[t])
+        logs[rows][near[rows]] = small_log_totals(terms[t], near[rows])
+    return logs
 
 
 def restricted(program: Program, allowed: Bools) -> Program | None:

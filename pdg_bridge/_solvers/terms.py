@@ -3,12 +3,12 @@
 import functools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pdg_bridge._model.arc import Arc, Entries, entries, row_entries
-from pdg_bridge._model.arrays import Floats, log, marginal
+from pdg_bridge._model.arrays import Bools, Floats, log, marginal
 from pdg_bridge._model.names import Name
 from pdg_bridge._model.score import FEASIBILITY, PRECISION
 
@@ -33,7 +33,7 @@ class Term(NamedTuple):
     conditional: bool  # whether the table is complete and its rows sum to 1
     partial: Entries | None = None  # what a partial belief states
     one_sided: bool = False  # whether it is one end of a range: its first entry is at least its p
-    log_totals: Floats | None = None  # for each row of a pool of tables that differ, the log of its sum
+    pooled: tuple[Sequence[Floats], Sequence[float]] | None = None  # soft tables that differ, and their shares of beta
     least_beta: float | None = None  # among the arcs of such a pool
 
     @property
@@ -56,10 +56,12 @@ def pool(arcs: Sequence[Arc], number: Mapping[Name, int]) -> list[Term]:
             ends: object = position if partial else (frozenset(arc.given), frozenset(arc.targets))
             parallel.setdefault(ends, []).append(position)
 
-    def term(members: Sequence[int], table: Floats, alpha: float, beta: float, *, conditional: bool = False) -> Term:
+    def term(
+        members: Sequence[int], table: Floats, alpha: float, beta: float, conditional: bool = False, **more: Any
+    ) -> Term:
         first = arcs[members[0]]
         given, targets = tuple([number[name] for name in first.given]), tuple([number[n] for n in first.targets])
-        return Term(given, targets, table, alpha, beta, tuple(members), conditional)
+        return Term(given, targets, table, alpha, beta, tuple(members), conditional, **more)
 
     terms = []
     for ends, positions in parallel.items():
@@ -100,10 +102,8 @@ def _pools(arcs: Sequence[Arc], positions: list[int], term: Callable[..., Term])
     first = arcs[positions[0]]
     alpha = math.fsum(arcs[i].alpha for i in positions)
     believed = [i for i in positions if arcs[i].beta]
-    width = math.prod(first.table.shape[len(first.given) :])
     if not believed:
-        log_totals = np.full(first.table.size // width, math.log(width))
-        return [term(positions, np.ones_like(first.table), alpha, 0.0)._replace(log_totals=log_totals)]
+        return [term(positions, np.ones_like(first.table), alpha, 0.0)]
     unbelieved = [i for i in positions if not arcs[i].beta]
     tables = _aligned(arcs, believed)
     if all(_same(table, tables[0]) for table in tables[1:]):
@@ -121,25 +121,19 @@ def _pools(arcs: Sequence[Arc], positions: list[int], term: Callable[..., Term])
         beta, tables = math.fsum(betas), _aligned(arcs, soft)
         shares = [own / beta for own in betas]
         table = functools.reduce(np.multiply, [table**share for table, share in zip(tables, shares, strict=True)])
-        log_totals = _log_totals(table.reshape(-1, width), tables, shares)
-        pools.append(term(soft + unbelieved, table, alpha, beta)._replace(log_totals=log_totals, least_beta=min(betas)))
+        pools.append(term(soft + unbelieved, table, alpha, beta, pooled=(tables, shares), least_beta=min(betas)))
     return pools
 
 
-def _log_totals(pooled: Floats, tables: Sequence[Floats], shares: Sequence[float]) -> Floats:
-    """Return the log of each row's sum. Near 0 it is found as -sum_a share_a KL(row || p_a), which does not cancel.
-
-    A row with nothing left gets 0.
-    """
-    totals = pooled.sum(axis=1)
-    logs = np.log(totals, out=np.zeros(len(totals)), where=totals > 0)
-    if (near := totals > 1 - NEAR_ONE).any():
-        rows, logs[near] = pooled[near] / totals[near, None], 0.0
-        for table, share in zip(tables, shares, strict=True):
-            own = table.reshape(pooled.shape)[near]
-            gap = log(np.divide(own, rows, out=np.ones(own.shape), where=rows > 0))
-            logs[near] -= share * (np.where(rows > 0, rows * (np.expm1(gap) - gap), own)).sum(axis=1)
-    return logs
+def small_log_totals(term: Term, rows: Bools) -> Floats:
+    """Return the log of the sum of some rows of a pool, as -sum_a share_a KL(row || p_a), which does not cancel."""
+    assert term.pooled
+    tables, shares = term.pooled
+    own = np.stack(tables).reshape(len(tables), len(rows), -1)[:, rows]
+    pooled = term.table.reshape(len(rows), -1)[rows]
+    pooled /= pooled.sum(axis=1, keepdims=True)
+    gap = log(np.divide(own, pooled, out=np.ones(own.shape), where=pooled > 0))
+    return -(shares @ np.where(pooled > 0, pooled * (np.expm1(gap) - gap), own).sum(axis=2))
 
 
 def _same(a: Floats, b: Floats) -> bool:
