@@ -32,6 +32,12 @@ def helper(function: Function) -> Function:
     return numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True, forceinline=True)(function)
 
 
+def summing_helper(function: Function) -> Function:
+    """Like `helper`, for a sum whose terms may be added in any order, so that it vectorises."""
+    options = {**_OPTIONS, "fastmath": {"contract", "reassoc"}}
+    return numba.njit(**options, _nrt=False, no_cpython_wrapper=True, forceinline=True)(function)
+
+
 def _cached(function: Function, compiled: Any) -> Function:
     if compiled is not function:  # NUMBA_DISABLE_JIT leaves it as it is
         with contextlib.suppress(RuntimeError):

@@ -86,6 +86,7 @@ def flatten(regrouped: Nodes, sizes: Sequence[int]) -> tuple[Blocks, Schedule]:
         source=np.concatenate(ports).astype(np.int64),
         first_pattern=starts(np.array([len(pattern) for pattern in patterns])),
         patterns=np.concatenate(patterns).astype(np.uint32),
+        repeats=np.array([np.argmax(np.append(pattern, 1) != 0) for pattern in patterns], dtype=np.uint32),
         first_position=first_position,
         own_tasks=own_tasks,
     )

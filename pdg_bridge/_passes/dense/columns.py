@@ -8,6 +8,7 @@ are in a fixed order, and a column goes only up and into later ports. That reach
 import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats
+from pdg_bridge._passes.dense.elementary import LANES, add_lanes
 from pdg_bridge._passes.dense.kernels import Blocks, Weights
 from pdg_bridge._trees.compiled import bare_kernel, helper
 
@@ -42,7 +43,7 @@ def _fill(blocks: Blocks, source: int, lanes: Floats, filled: Bools) -> None:
     if not filled[source]:
         filled[source] = True
         for position in range(blocks.first_position[source], blocks.first_position[source + 1]):
-            for lane in range(lanes.shape[1]):
+            for lane in range(LANES):
                 lanes[np.uint64(position), lane] = 0.0
 
 
@@ -66,6 +67,4 @@ def _transfer(blocks: Blocks, node: int, origin: int, target: int, weights: Weig
             if weight > 0:
                 a = from_at + (i if from_row else patterns[from_pattern + i])
                 b = to_at + (i if to_row else patterns[to_pattern + i])
-                weight /= mass[a]
-                for lane in range(lanes.shape[1]):
-                    lanes[b, lane] += weight * lanes[a, lane]
+                add_lanes(lanes, np.uint64(b), weight / mass[a], np.uint64(a))

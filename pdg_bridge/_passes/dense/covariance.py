@@ -11,10 +11,10 @@ from pdg_bridge._model.arrays import Floats, Ints
 from pdg_bridge._passes.dense import kernels
 from pdg_bridge._passes.dense.arranged import Arranged
 from pdg_bridge._passes.dense.columns import second_moments
+from pdg_bridge._passes.dense.elementary import LANES
 from pdg_bridge._passes.interface import Cost, Covariance
 from pdg_bridge._passes.threads import run_stages, thread_count
 
-_LANES = 16  # columns in one pass; more would only fall out of the cache
 _LANE_BYTES = 400_000_000  # for the lanes of all the threads, unless one needs more
 _COLUMN_COST = 0.08  # in products, as measured on merges of the standard networks
 _STRIP = 64  # rows of the matrix that are transposed at once
@@ -22,11 +22,11 @@ _STRIP = 64  # rows of the matrix that are transposed at once
 
 def matrix_bytes(positions: int) -> int:
     """Return the working memory of `matrix` on a buffer of some length."""
-    return 8 * _LANES * positions * _matrix_threads(positions)
+    return 8 * LANES * positions * _matrix_threads(positions)
 
 
 def _matrix_threads(positions: int) -> int:
-    return max(1, min(thread_count(), _LANE_BYTES // (8 * _LANES * positions)))
+    return max(1, min(thread_count(), _LANE_BYTES // (8 * LANES * positions)))
 
 
 class DenseCovariance(Covariance):
@@ -73,7 +73,7 @@ class DenseCovariance(Covariance):
             try:
                 lanes = spare.get_nowait()
             except queue.Empty:
-                lanes = np.empty((len(self._mass), _LANES))
+                lanes = np.empty((len(self._mass), LANES))
             functions, filled = on_cells[:, chosen].tocoo(), np.zeros(len(blocks.own_tasks), dtype=bool)
             lanes[:cells], filled[table_of_cell[functions.row]] = 0.0, True
             lanes[functions.row, functions.col] = functions.data * self._mass[functions.row]
@@ -83,7 +83,7 @@ class DenseCovariance(Covariance):
             spare.put(lanes)
 
         run_stages(
-            [np.split(order, range(_LANES, columns, _LANES))], fill, check_time, _matrix_threads(len(self._mass))
+            [np.split(order, range(LANES, columns, LANES))], fill, check_time, _matrix_threads(len(self._mass))
         )
         mean = basis.T @ self.mass
         for start in range(0, columns, _STRIP):

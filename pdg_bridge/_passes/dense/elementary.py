@@ -1,11 +1,17 @@
-"""exp and log as plain arithmetic, good to the last digit or two. A loop that calls the library's cannot vectorise."""
+"""Arithmetic in forms that vectorise. exp and log are good to the last digit or two; the library's would stop that."""
 
 import math
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import lower_builtin, type_callable
 
-from pdg_bridge._trees.compiled import helper
+from pdg_bridge._model.arrays import Floats
+from pdg_bridge._trees.compiled import helper, summing_helper
 
+LANES = 16  # columns in one pass; more would only fall out of the cache
 _UNDERFLOW = -700.0  # exp of anything lower is taken as 0, which also keeps slow subnormal numbers out
 _LN2_HIGH = math.floor(math.log(2) * 2**32) / 2**32  # its product with an exponent is exact
 _LN2_LOW = 1.9082149292705877e-10  # the rest of log 2
@@ -38,3 +44,35 @@ def log(x: float) -> float:
     for n in range(len(_ATANH_SERIES)):
         total = total * (s * s) + _ATANH_SERIES[n]
     return (np.int64(k + _ROUNDER_BITS).view(np.float64) - _ROUNDER) * math.log(2) + s * total
+
+
+@summing_helper
+def sum_of(values: Floats, start: np.uint64, count: int) -> float:
+    """Return the sum of a stretch."""
+    total = 0.0
+    for i in range(count):
+        total += values[start + i]
+    return total
+
+
+def add_lanes(lanes: Floats, to: np.uint64, weight: float, origin: np.uint64) -> None:
+    """Add a multiple of one row to another, in a C-ordered array with `LANES` columns."""
+    lanes[to] += weight * lanes[origin]
+
+
+@type_callable(add_lanes)
+def _type_of_add_lanes(_: Any) -> Any:
+    return lambda lanes, to, weight, origin: types.void
+
+
+@lower_builtin(add_lanes, types.float64[:, ::1], types.uint64, types.float64, types.uint64)
+def _add_lanes_as_vectors(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """A compiled loop would test the two rows for overlap each time, which takes longer than the sum."""
+    lanes, to, weight, origin = arguments
+    vector, index = ir.VectorType(ir.DoubleType(), LANES), ir.IntType(32)
+    rows = builder.bitcast(context.make_array(signature.args[0])(context, builder, lanes).data, vector.as_pointer())
+    first = builder.insert_element(vector(None), weight, index(0))
+    weights = builder.shuffle_vector(first, first, ir.VectorType(index, LANES)(None))
+    added, target = builder.fmul(weights, builder.load(builder.gep(rows, [origin]), align=8)), builder.gep(rows, [to])
+    builder.store(builder.fadd(builder.load(target, align=8), added), target, align=8)
+    return context.get_dummy_value()

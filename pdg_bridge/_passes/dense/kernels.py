@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats, Ints
-from pdg_bridge._passes.dense.elementary import exp, log
+from pdg_bridge._passes.dense.elementary import exp, log, sum_of
 from pdg_bridge._trees.compiled import bare_kernel, helper
+
+_WORTH_A_LOOP = 12  # cells that read one position; fewer are quicker one by one
 
 
 class Blocks(NamedTuple):
@@ -29,6 +31,7 @@ class Blocks(NamedTuple):
     source: Ints  # for each port, the table or node that it reads
     first_pattern: Ints  # for each port; its pattern is empty if it is 0, 1, 2 and so on
     patterns: Ints
+    repeats: Ints  # for each port, how many neighbouring cells read the same position
     first_position: Ints  # for each table and then each node, into the buffer
     own_tasks: Ints  # for the same, the range of its tasks
 
@@ -48,10 +51,16 @@ def _gather(blocks: Blocks, node: int, block: int, buffer: Floats, total: Floats
     width = blocks.first_port[node + 1] - first
     for j in range(width):
         at = np.uint64(blocks.reads[blocks.first_read[node] + block * width + j])
-        pattern = np.uint64(blocks.first_pattern[first + j])
+        pattern, repeats = np.uint64(blocks.first_pattern[first + j]), blocks.repeats[first + j]
         if pattern == np.uint64(blocks.first_pattern[first + j + 1]):
             for i in range(run):
                 total[i] = (total[i] if j else -0.0) + buffer[at + i]
+        elif repeats >= _WORTH_A_LOOP:
+            for cell in range(0, run, repeats):
+                start = np.uint64(cell)
+                value = buffer[at + patterns[pattern + start]]
+                for i in range(repeats):
+                    total[start + i] = (total[start + i] if j else -0.0) + value
         else:
             for i in range(run):
                 total[i] = (total[i] if j else -0.0) + buffer[at + patterns[pattern + i]]
@@ -64,10 +73,14 @@ def _scatter(blocks: Blocks, node: int, block: int, values: Floats, buffer: Floa
     width = blocks.first_port[node + 1] - first
     for j in range(width):
         at = np.uint64(blocks.reads[blocks.first_read[node] + block * width + j])
-        pattern = np.uint64(blocks.first_pattern[first + j])
+        pattern, repeats = np.uint64(blocks.first_pattern[first + j]), blocks.repeats[first + j]
         if pattern == np.uint64(blocks.first_pattern[first + j + 1]):
             for i in range(run):
                 buffer[at + i] += values[i]
+        elif repeats > 1:  # each addition to one position would wait for the last
+            for cell in range(0, run, repeats):
+                start = np.uint64(cell)
+                buffer[at + patterns[pattern + start]] += sum_of(values, start, repeats)
         else:
             for i in range(run):
                 buffer[at + patterns[pattern + i]] += values[i]
