@@ -11,7 +11,7 @@ from pdg_bridge._solvers.newton.linear import MOST_COLUMNS
 from pdg_bridge._solvers.parts import Part, Route
 
 # These were measured as peaks, and rounded up.
-_CALIBRATIONS: dict[Route, int] = {"bp": 1, "newton": 6, "cccp": 9}  # that are held at once
+_CALIBRATIONS: dict[Route, int] = {"bp": 1, "newton": 5, "cccp": 8}  # that are held beside a covariance
 _LIMIT_CALIBRATIONS = 2  # more at 0+, which compares the last points of its path
 _ENTRY_FLOATS: dict[Route, int] = {"bp": 16, "newton": 60, "cccp": 80, "conic": 600}  # for each entry
 _TABLE_FLOATS = 8  # for each cell of a table, forbidden or not

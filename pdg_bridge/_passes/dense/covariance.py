@@ -82,9 +82,7 @@ class DenseCovariance(Covariance):
             matrix[chosen] = (on_cells.T @ lanes[:cells]).T[: len(chosen)]
             spare.put(lanes)
 
-        run_stages(
-            [np.split(order, range(LANES, columns, LANES))], fill, check_time, _matrix_threads(len(self._mass))
-        )
+        run_stages([np.split(order, range(LANES, columns, LANES))], fill, check_time, _matrix_threads(len(self._mass)))
         mean = basis.T @ self.mass
         for start in range(0, columns, _STRIP):
             strip = slice(start, start + _STRIP)

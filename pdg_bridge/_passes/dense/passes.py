@@ -13,6 +13,8 @@ from pdg_bridge._passes.indexed.passes import IndexedPasses
 from pdg_bridge._passes.interface import SHALLOW, Calibration, Covariance, Passes, Polytope
 
 _SPARSE = 0.3  # where zeros leave a smaller share of the cells, an index for each is faster and allows elimination
+_LARGE_TABLES = 50_000  # table cells, too many for the dense Hessian, which is what dense passes are best at
+_SPARSE_WITH_LARGE_TABLES = 0.5
 _BELOW_FLOOR = 1e-10  # cells are dropped only this far below the floor, so that even a sum of them is below it
 _NO_BASE = np.empty(0)
 
@@ -38,7 +40,7 @@ class DensePasses(Passes):
             return np.zeros_like(allowed)
         self.arranged.distribute_maximum(cells, best)
         live = self.summed(best[: len(self.entry_of_cell)] == 0) > 0
-        self._sparse_support = live if _is_sparse(cells) else None
+        self._sparse_support = live if self._is_sparse(cells) else None
         return live
 
     def restricted(self, live: Bools) -> Passes:
@@ -65,7 +67,12 @@ class DensePasses(Passes):
         _, cells, best = self.collect(np.zeros(self.entries), _NO_BASE, maximise=True)
         upward = counts()
         arranged.distribute_maximum(cells, best)
-        return (upward, counts()) if _is_sparse(cells) else None
+        return (upward, counts()) if self._is_sparse(cells) else None
+
+    def _is_sparse(self, cells: Floats) -> bool:
+        """Tell whether few cells are left, given 0 for those and -inf for the others."""
+        share = _SPARSE_WITH_LARGE_TABLES if len(self.entry_of_cell) > _LARGE_TABLES else _SPARSE
+        return bool(np.count_nonzero(cells) > (1 - share) * len(cells))
 
     def _indexed(self) -> Passes:
         tree, scopes = self.arranged.tree, self.arranged.scopes
@@ -86,11 +93,6 @@ class DensePasses(Passes):
         arranged.up(kernels.collect, buffer, base, cells, peaks, maximise)
         total = math.fsum(np.maximum.reduceat(peaks, np.flatnonzero(blocks.tasks[:, 1] == 0)).tolist())
         return total if (log_entries < math.inf).all() else math.nan, cells, buffer
-
-
-def _is_sparse(cells: Floats) -> bool:
-    """Tell whether few cells are left, given 0 for those and -inf for the others."""
-    return bool(np.count_nonzero(cells) > (1 - _SPARSE) * len(cells))
 
 
 class _DenseCalibration(Calibration):

@@ -7,7 +7,7 @@ import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats
 from pdg_bridge._solvers.budget import Budget
-from pdg_bridge._solvers.dual import Point, advance, held_entries, largest_ratio
+from pdg_bridge._solvers.dual import Point, held_entries, largest_ratio
 from pdg_bridge._solvers.newton.curvature import curvature_at
 from pdg_bridge._solvers.newton.damping import Damping
 from pdg_bridge._solvers.newton.line_search import line_search, rounding_in_f
@@ -59,15 +59,13 @@ class Centring:
             step = self._direction(point, damping.diagonal(gradient, point.mass), slope, goal)
             slope = float(gradient @ step)
             budget.steps += 1
-            full = advance(point, step)
-            point, length = line_search(point, step, full, s)
+            point, length, full_gradient = line_search(point, step, s)
             TRACE.debug(
                 "step %d: length %.3g, error %.2e, products %d", budget.steps, length, point.error, budget.products
             )
             if not length:
                 return
-            damping.adapt(gradient, full.gradient, shortened=length < 1)
-            del full
+            damping.adapt(gradient, full_gradient, shortened=length < 1)
             if taken > s.slow_steps and budget.products > products + s.slow_products and not self._needs_barrier:
                 TRACE.info("The steps are slow, so the barrier comes on wherever a factorisation is out of reach.")
                 self._needs_barrier = True
