@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pdg_bridge._model.arrays import Bools, Floats, Ints
-from pdg_bridge._trees.compiled import kernel
+from pdg_bridge._trees.compiled import bare_kernel, kernel
 from pdg_bridge._trees.flat import ragged
 from pdg_bridge._trees.tree import Factor
 
@@ -68,11 +68,14 @@ def _search(zeros: Zeros, tables: Ints, possible: Bools) -> bool:
                 idle[table] = False
                 waiting.append(table)
     supported, position, rows = np.zeros(len(possible), np.bool_), 0, 0
+    scratch = np.empty((4, np.diff(first_axis).max()), np.int64)
     order = [v for table in tables[::-1] for v in axes[first_axis[table] : first_axis[table + 1]][::-1]]
 
-    def strike(variable: int, state: int) -> None:
+    def strike(state: int) -> None:
         possible[state] = False
         struck.append(state)
+
+    def wake(variable: int) -> None:
         for user in zeros.users[zeros.first_user[variable] : zeros.first_user[variable + 1]]:
             if idle[user]:
                 idle[user] = False
@@ -81,13 +84,16 @@ def _search(zeros: Zeros, tables: Ints, possible: Bools) -> bool:
     while rows < _MOST_ROWS:
         if waiting:
             table = waiting.pop()
-            looked, consistent = _support(zeros, table, possible, supported)
+            looked, consistent = _support(zeros, table, possible, supported, scratch)
             rows += looked
             if consistent:
                 for variable in axes[first_axis[table] : first_axis[table + 1]]:
+                    kept = len(struck)
                     for state in range(first_state[variable], first_state[variable + 1]):
                         if possible[state] and not supported[state]:
-                            strike(variable, state)
+                            strike(state)
+                    if len(struck) > kept:
+                        wake(variable)
             idle[table] = True
             if not consistent:
                 if not choices:
@@ -95,7 +101,8 @@ def _search(zeros: Zeros, tables: Ints, possible: Bools) -> bool:
                 position, state, kept = choices.pop()
                 while len(struck) > kept:
                     possible[struck.pop()] = True
-                strike(order[position], state)
+                strike(state)
+                wake(order[position])
         elif position == len(order):
             return True
         else:
@@ -104,29 +111,28 @@ def _search(zeros: Zeros, tables: Ints, possible: Bools) -> bool:
                 if possible[state] and chosen < 0:
                     chosen, kept = state, len(struck)
                 elif possible[state]:
-                    strike(variable, state)
+                    strike(state)
             if len(struck) > kept:
+                wake(variable)
                 choices.append((position, chosen, kept))
             position += 1
     return False
 
 
-@kernel
-def _support(zeros: Zeros, table: int, possible: Bools, supported: Bools) -> tuple[int, bool]:
+@bare_kernel
+def _support(zeros: Zeros, table: int, possible: Bools, supported: Bools, scratch: Ints) -> tuple[int, bool]:
     """Mark the states of the table's allowed cells among the possible ones. Return the rows seen, and if any was."""
     scope = zeros.axes[zeros.first_axis[table] : zeros.first_axis[table + 1]]
-    first, end = zeros.first_state[scope], zeros.first_state[scope + 1]
-    for axis in range(len(scope)):
+    first, end, states, rows = scratch[0], scratch[1], scratch[2], scratch[3]
+    for axis, variable in enumerate(scope):
+        first[axis], end[axis] = zeros.first_state[variable], zeros.first_state[variable + 1]
+        states[axis], rows[axis] = first[axis] - 1, 0
         supported[first[axis] : end[axis]] = False
     # An odometer runs over the possible states of the outer axes, and `rows[axis]` numbers the states before that axis.
     # The last axis but one gets a plain loop, whose indices are unsigned so that numba does not check them.
-    inner, own, first_allowed, allowed = (
-        max(len(scope) - 2, 0),
-        np.uint64(first[-1]),
-        zeros.first_allowed,
-        zeros.allowed,
-    )
-    states, rows, axis, looked, found = first - 1, np.zeros(len(scope), np.int64), 0, 0, False
+    inner, own = max(len(scope) - 2, 0), np.uint64(first[len(scope) - 1])
+    first_allowed, allowed = zeros.first_allowed, zeros.allowed
+    axis, looked, found = 0, 0, False
     width = end[inner] - first[inner] if len(scope) > 1 else 1
     while axis >= 0:
         if axis == inner:
