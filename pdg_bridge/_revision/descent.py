@@ -11,6 +11,8 @@ from pdg_bridge._revision.objective import Point
 _MEMORY = 30  # steps that L-BFGS remembers: each belief adds one stiff direction, which it must learn
 _DRIFT = 10.0  # once the curvature of an entry has changed by this factor, the scaling is made afresh
 _ROUNDING = 1e-13  # a rise in the cost below this share of it is no rise
+_PROGRESS = 0.9  # the fall in the error for which a stalled descent goes on
+_HARMLESS = 1e-9  # a rise below this share is worth a smaller gradient
 
 
 class _DoneError(Exception):
@@ -22,9 +24,33 @@ def descend(evaluate: Callable[[Floats], Point], point: Point, done: Callable[[P
     while gradients > 0 and not done(point) and point.gradient.any():
         better, used = _round(evaluate, point, done, gradients)
         if better.cost >= point.cost - _ROUNDING * abs(point.cost):
-            return better
+            if done(better) or gradients - used < 2:
+                return better
+            stalled, better, used = better, _without_stiff_gradient(evaluate, better), used + 2
+            if better is stalled:
+                return better
         point, gradients = better, gradients - used
     return point
+
+
+def _without_stiff_gradient(evaluate: Callable[[Floats], Point], point: Point) -> Point:
+    """Take the secant step that leaves the least gradient.
+
+    A belief of very many cases leaves a gradient that looks large, though the step that removes it is too short for the
+    cost to show. Only what remains after that step tells how far away the minimum is.
+    """
+    step = -point.gradient / (point.curvature + np.abs(point.gradient))
+    change = evaluate(point.logits + step).gradient - point.gradient
+    size = float(change @ (change / point.curvature))
+    if not size > 0:
+        return point
+    length = -float(change @ (point.gradient / point.curvature)) / size
+    moved = evaluate(point.logits + min(max(length, 0.0), 1.0) * step)
+    return moved if moved.error < _PROGRESS * point.error and _is_no_higher(moved, point) else point
+
+
+def _is_no_higher(point: Point, other: Point) -> bool:
+    return point.cost <= other.cost + _HARMLESS * (1 + abs(other.cost))
 
 
 def _round(
@@ -45,7 +71,7 @@ def _round(
         point = start
         if step.any():
             point, used = evaluate(start.logits + unit * step / scale), used + 1
-        finished = done(point) and point.cost <= best.cost + 1e-9 * (1 + abs(best.cost))
+        finished = done(point) and _is_no_higher(point, best)
         if finished or point.cost < best.cost:
             best = point
         if finished or used >= gradients:

@@ -190,7 +190,7 @@ def test_the_nearest_pair_is_the_best_of_all(kind):
         assert binary_kl(p, q).sum() <= others.min() + 1e-9
 
 
-@pytest.mark.parametrize("cases", [1e4, 1e7, 1e10])
+@pytest.mark.parametrize("cases", [1e4, 1e7, 1e10, 1.3e10, 2e10])
 def test_counts_far_apart(cases):
     pdg = asia()
     pdg.believe({"smoke": "yes"}, 0.9, given={"xray": "yes"}, cases=cases)
