@@ -52,7 +52,7 @@ class Settings:
     straight_error: float = 1e-3  # below this the path counts as straight
 
     # How nearly each point is centred
-    loose_error: float = 1e-3  # on the way, where only the next prediction reads the point
+    loose_error: float = 1e-2  # on the way, where only the next prediction reads the point
     error_over_gamma: float = 0.1  # an error in r that is left behind is magnified by 1 / gamma
     tight_error: float = 1e-11  # at the end; a little above rounding on large trees
     stalled_error: float = 1e-7  # a last error above this means that the steps broke down
