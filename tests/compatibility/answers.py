@@ -19,17 +19,37 @@ def _array(values):
 
 
 def _arc(arc):
-    return [list(arc.targets), list(arc.given), _array(arc.table), arc.alpha, str(arc.beta), arc.source, arc.own_alpha]
+    told = [list(arc.targets), list(arc.given), _array(arc.table), arc.alpha, str(arc.beta), arc.source, arc.own_alpha]
+    if arc.cases is None and arc.counts is None:
+        return told
+    counts = [None if values is None else _array(values) for values in (arc.cases, arc.counts, arc.between)]
+    return [*told, *counts, arc.case_weight, arc.probability, sorted(arc.about or ()), sorted(arc.condition or ())]
+
+
+def _comparison(comparison):
+    events = [sorted(event) for event in (comparison.about, comparison.given, comparison.against)]
+    return [*events, comparison.kind, comparison.low, comparison.high, comparison.standard_error, comparison.source]
+
+
+def _variable(variable):
+    looks = (
+        [variable.label, variable.description, list(variable.position), list(variable.state_labels)]
+        if variable.label
+        else []
+    )
+    return [variable.name, variable.index(variable.states[-1]), *looks]
 
 
 def _pdg(pdg):
-    return {
+    told = {
         "variables": [[name, list(variable.states)] for name, variable in pdg.variables.items()],
         "arcs": [_arc(arc) for arc in pdg.arcs],
         "latents": sorted(pdg.latents),
         "origin": pdg.origin and _factor_model(pdg.origin),
-        "inconsistency": pb.solve(pdg, 0.5).inconsistency,
     }
+    if pdg.comparisons:  # which `solve` does not take
+        return told | {"comparisons": [_comparison(comparison) for comparison in pdg.comparisons]}
+    return told | {"inconsistency": pb.solve(pdg, 0.5).inconsistency}
 
 
 def _factor_model(model):
@@ -73,6 +93,32 @@ def _report(report):
     }
 
 
+def _numbers(frame):
+    return _array(frame.select_dtypes("number").to_numpy(float))
+
+
+def _revision(revision):
+    return {
+        "network": _pdg(revision.network),
+        "how": [revision.host, revision.converged, revision.gradient_count, revision.cost, revision.log_likelihood],
+        "query": _table(revision.query(["Cancer", "Smoker"], EVIDENCE)),
+        "intervention": _table(revision.query("Xray", do={"Cancer": "yes"})),
+        "report": _revision_report(revision.report()),
+    }
+
+
+def _revision_report(report):
+    return [
+        *map(_numbers, (report.changes, report.influences, report.statements)),
+        len(report.unmet),
+        bool(str(report)),
+    ]
+
+
+def _significance(test):
+    return [test.p_value, test.simulations, test.enough_cases, _numbers(test.tables), list(test.notes), bool(str(test))]
+
+
 def _pgmpy_drop_in(engine):
     factor = engine.query(["Cancer"], EVIDENCE)
     beliefs = getattr(engine, "clique_beliefs", {})
@@ -94,7 +140,12 @@ _ASK = {
     "PDG": _pdg,
     "Arc": _arc,
     "Table": _table,
-    "Variable": lambda variable: [variable.name, variable.index(variable.states[-1])],
+    "Variable": _variable,
+    "Comparison": _comparison,
+    "Revision": _revision,
+    "RevisionReport": _revision_report,
+    "Significance": _significance,
+    "Diff": lambda diff: [diff.largest_gap, diff.same_structure, _numbers(diff.rows), _numbers(diff.marginals)],
     "FactorModel": _factor_model,
     "Origin": _factor_model,
     "Solution": _solution,

@@ -8,8 +8,9 @@ import pytest
 from tests.compatibility.surface import surface
 
 RELEASES = sorted((Path(__file__).parent / "fixtures").glob("surface_*.json"))
-# Their arguments were private classes, and the manual said that only `solve` and `report` make them.
-NEVER_OFFERED = {"pdg_bridge.Solution.__init__", "pdg_bridge.Report.__init__"}
+# Their arguments are private, and the manual says that only the library's functions make them.
+RESULTS = ("Solution", "Report", "Revision", "RevisionReport", "Significance", "Diff")
+NEVER_OFFERED = {f"pdg_bridge.{name}.__init__" for name in RESULTS}
 
 
 def breaks(old, new):
