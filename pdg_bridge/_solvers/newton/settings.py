@@ -131,7 +131,6 @@ SETTINGS = Settings()
 ROUGH_SETTINGS = replace(
     SETTINGS,
     limit_gamma=1e-5,
-    loose_error=2e-2,
     error_over_gamma=100.0,
     loose_mass=1.0,
     scaling_rounds=12,
@@ -139,4 +138,8 @@ ROUGH_SETTINGS = replace(
     rough_accuracy=0.3,
     fine_accuracy=0.3,
     most_steps=40,
+    # Rare entries are left to the scaling. Lightly damped, they would cut each Newton step to a thousandth.
+    first_lambda=0.5,
+    least_lambda=0.1,
+    absolute_damping=1e-6,
 )
