@@ -18,7 +18,7 @@ _TOTALS = ("host", "converged", "gradient_count", "cost", "cases", "log_likeliho
 
 
 class RevisionReport:
-    """What a revision changed, why, and what it left unmet. `Revision.report` returns one. Print it for a summary.
+    """What a revision changed, why, and what it left unmet. Only `Revision.report` makes one. Print it for a summary.
 
     Example:
         >>> pdg = pb.load("examples/clinic.bif", source="clinic")

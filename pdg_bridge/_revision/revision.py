@@ -15,7 +15,7 @@ from pdg_bridge._solution import solve
 
 
 class Revision(Distribution):
-    """A network with revised tables. `revise` returns one.
+    """A network with revised tables. Only `revise` makes one.
 
     It answers every query that a solution does, and goes wherever a model does: into `save`, `merge`, `revise`, the
     adapters' exports and their inference classes. It never changes, can be pickled, and threads may share it.
