@@ -57,17 +57,21 @@ def has_witness(zeros: Zeros, tables: list[int], fixed: Mapping[int, int], weigh
 
 @kernel
 def _search(zeros: Zeros, tables: Ints, possible: Bools) -> bool:
-    """Settle one variable after another. After each choice, strike out the states that a table no longer supports."""
+    """Settle one variable after another. After each choice, strike out the states that a table no longer supports.
+
+    A variable that meets a dead end goes first until it is settled. Otherwise every mixture of the choices that were
+    made since the cause would be tried before it.
+    """
     first_state, first_axis, axes = zeros.first_state, zeros.first_axis, zeros.axes
     idle = np.zeros(len(first_axis) - 1, np.bool_)  # tables that take part, and are not waiting for a look
-    waiting, struck, choices = [0][:0], [0][:0], [(0, 0, 0)][:0]
+    waiting, struck, choices = [0][:0], [0][:0], [(0, 0, 0, 0)][:0]
     for table in tables:  # one whose variables all have a choice of states can wait until some are struck
         idle[table] = True
         for variable in axes[first_axis[table] : first_axis[table + 1]]:
             if idle[table] and possible[first_state[variable] : first_state[variable + 1]].sum() < 2:
                 idle[table] = False
                 waiting.append(table)
-    supported, position, rows = np.zeros(len(possible), np.bool_), 0, 0
+    supported, position, rows, stuck = np.zeros(len(possible), np.bool_), 0, 0, -1
     scratch = np.empty((4, np.diff(first_axis).max()), np.int64)
     order = [v for table in tables[::-1] for v in axes[first_axis[table] : first_axis[table + 1]][::-1]]
 
@@ -98,15 +102,16 @@ def _search(zeros: Zeros, tables: Ints, possible: Bools) -> bool:
             if not consistent:
                 if not choices:
                     return False
-                position, state, kept = choices.pop()
+                position, variable, state, kept = choices.pop()
                 while len(struck) > kept:
                     possible[struck.pop()] = True
                 strike(state)
-                wake(order[position])
+                wake(variable)
+                stuck = variable if stuck < 0 else stuck
         elif position == len(order):
             return True
         else:
-            variable, chosen = order[position], -1
+            variable, chosen = order[position] if stuck < 0 else stuck, -1
             for state in range(first_state[variable], first_state[variable + 1]):
                 if possible[state] and chosen < 0:
                     chosen, kept = state, len(struck)
@@ -114,8 +119,11 @@ def _search(zeros: Zeros, tables: Ints, possible: Bools) -> bool:
                     strike(state)
             if len(struck) > kept:
                 wake(variable)
-                choices.append((position, chosen, kept))
-            position += 1
+                choices.append((position, variable, chosen, kept))
+            elif stuck < 0:
+                position += 1
+            else:
+                stuck = -1
     return False
 
 
